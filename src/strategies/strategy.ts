@@ -1,0 +1,151 @@
+import type { FromSchema, JSONSchema } from 'json-schema-to-ts';
+import type { Kind } from '../model/api.ts';
+import type { Cluster } from '../model/cluster.ts';
+import type { Node } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
+import type { ScoringType } from '../scheduler/config.ts';
+import type { Scheduler } from '../scheduler/scheduler.ts';
+
+/** Every reason for which a wanted pod can stay, and what it means. */
+export const RULES = {
+  'not-understood': 'The pod has a field that could not be read',
+  terminating: 'The pod is already shutting down',
+  'static-pod': 'The kubelet owns the pod',
+  'label-selector': "The pod is outside the evictor's labelSelector",
+  'namespace-selector': "The pod's namespace is outside the evictor's namespaceLabelSelector",
+  'opt-out': 'An annotation asks to keep the pod',
+  'no-owner': 'Nothing would recreate the pod',
+  'system-critical': 'The pod has a system-critical priority',
+  'priority-threshold': "The pod's priority is at or above priorityThreshold",
+  'local-storage': 'The pod has an emptyDir or hostPath volume',
+  'daemon-set': 'A DaemonSet owns the pod',
+  'persistent-volume-claim': 'The pod has a protected claim',
+  'no-disruption-budget': 'No PodDisruptionBudget covers the pod',
+  'resource-claims': 'The pod has resource claims',
+  'min-replicas': 'The workload has fewer live pods than minReplicas',
+  'min-pod-age': 'The pod is younger than minPodAge',
+  'eviction-in-progress': 'An eviction of the pod is under way in the background',
+  'running-job': "Moving the pod would count against its Job's backoffLimit",
+  'back-off': 'A recent move did not end where it should',
+  'total-limit': 'maxNoOfPodsToEvictTotal is reached',
+  'node-limit': 'The limit on evictions from one node is reached',
+  'namespace-limit': 'maxNoOfPodsToEvictPerNamespace is reached',
+  'disruption-budget': 'The API server would refuse the eviction because of a PodDisruptionBudget',
+  'workload-availability': 'maxUnavailablePerWorkload is reached',
+  'no-fit': 'No node can take the replacement',
+  'no-gain': 'The replacement might land where it is no better off',
+  unpredictable: 'The landing depends on something that is not modelled',
+  'other-strategy': 'The move would work against another strategy',
+  'node-not-emptied': 'Another pod keeps the node in use',
+  'may-be-writing': 'The pod may still be writing to its volumes or using its identity',
+  'suspect-network': 'More than half of the nodes are not Ready',
+  finalizer: 'A finalizer, not the dead node, keeps the pod',
+} as const;
+export type Rule = keyof typeof RULES;
+
+export interface Objection {
+  readonly rule: Rule;
+  /** A predicate whose subject is the pod: "has the emptyDir volume tmp". */
+  readonly reason: string;
+}
+
+interface Wanted {
+  readonly pod: Pod;
+  /** A predicate whose subject is the pod. */
+  readonly reason: string;
+  /** The strategy's own reason to keep a pod that it would otherwise take. */
+  readonly objection?: Objection;
+}
+
+/** Says what is wrong with a landing, if anything. Asked with the pod gone and its replacement not yet seated. */
+export type LandingTest = (to: Node) => string | undefined;
+
+export interface Move extends Wanted {
+  readonly kind: 'move';
+  readonly faultOf: LandingTest;
+}
+
+export type Proposal =
+  | Move
+  | (Wanted & { readonly kind: 'removal'; readonly mustFit?: boolean })
+  | (Wanted & { readonly kind: 'force-delete' });
+
+/** The planner settles each proposal, then resumes with the possible landings, or undefined if the pod stays. */
+export type Proposals = Generator<Proposal, void, readonly Node[] | undefined>;
+
+/** What a strategy may see and say. It changes nothing itself. */
+export interface Run {
+  readonly cluster: Cluster;
+  readonly scheduler: Scheduler;
+  /** Seconds since the epoch. */
+  readonly now: number;
+  /** The Ready nodes that match the policy's nodeSelector. */
+  readonly nodes: readonly Node[];
+  /** Whether the policy's nodeSelector, the strategy's namespaces and its labelSelector all take in the pod. */
+  inScope(pod: Pod): boolean;
+  /** The pods in scope that are still in place, by namespace and name. */
+  candidates(): Pod[];
+  /** Tries the moves together and undoes them. Only obstacles that outlast this run count. */
+  rehearse(moves: readonly Move[]): { readonly pod: Pod; readonly objection: Objection } | undefined;
+  warn(message: string): void;
+  /** Says why the strategy wanted nothing. */
+  note(message: string): void;
+}
+
+/** Percentages by resource, after any deviation from the mean has been applied. */
+export interface Thresholds {
+  readonly basis: 'requests' | 'KubernetesMetrics' | 'Prometheus';
+  readonly low: Readonly<Record<string, number>>;
+  readonly high?: Readonly<Record<string, number>>;
+}
+
+export interface NodeVerdict {
+  readonly verdict: string;
+  readonly percents: Readonly<Record<string, number>>;
+  readonly decidedBy?: string;
+}
+
+/** A strategy at work on one cluster. */
+export interface Pass {
+  propose(): Proposals;
+  /** Why the strategy does not want a pod that is in its scope. */
+  spares(pod: Pod): string;
+  /** What another strategy's move would spoil for this one. Asked as a `LandingTest` is. */
+  guard?(pod: Pod, from: Node, to: Node, mover: Strategy): string | undefined;
+  /** Known once `propose` has begun. */
+  thresholds?(): Thresholds | undefined;
+  judgeNode?(node: Node): NodeVerdict;
+}
+
+/** A fault in args that their schema cannot express. `path` leads from the args to the offending key. */
+export interface ArgsProblem {
+  readonly path: readonly (string | number)[];
+  readonly message: string;
+  /** A warning is for what is valid but surely not meant. */
+  readonly warning?: boolean;
+}
+
+export interface StrategyNeeds {
+  /** The most that a proposal asks of the scheduler model. `nodeFit: false` waives `fit`, but not `must-fit`. */
+  readonly landing: 'none' | 'fit' | 'must-fit' | 'move';
+  /** Whether pods outside its namespaces affect what it wants. */
+  readonly otherNamespaces?: boolean;
+  readonly kinds?: readonly Kind[];
+  readonly prometheusQuery?: string;
+}
+
+export interface Strategy<Args = object, Schema = JSONSchema> {
+  readonly name: string;
+  readonly phase: 'deschedule' | 'balance';
+  /** The schema of its args, with their descriptions and defaults. */
+  readonly schema: Schema;
+  /** Set by the utilization strategies: the scoring they rely on when no scheduler configuration is given. */
+  readonly assumes?: ScoringType;
+  /** Asked only of args that passed the schema. */
+  check?(args: Args): ArgsProblem[];
+  needs(args: Args): StrategyNeeds;
+  start(run: Run, args: Args): Pass;
+}
+
+export const defineStrategy = <const Schema extends JSONSchema>(strategy: Strategy<FromSchema<Schema>, Schema>) =>
+  strategy as unknown as Strategy;
