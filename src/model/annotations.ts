@@ -22,8 +22,6 @@ export const MOVE_ANNOTATIONS = {
   /** The UID of the pod's owner. */
   workload: 'deschedule/workload',
   from: 'deschedule/from',
-  /** Comma-separated node names. */
-  landsOn: 'deschedule/lands-on',
   /** RFC 3339, by the server's clock, no later than the eviction. */
   at: 'deschedule/at',
 } as const;
@@ -33,3 +31,15 @@ export const READ_ANNOTATIONS: ReadonlySet<string> = new Set([
   ...Object.values(MOVE_ANNOTATIONS),
   STORAGE_CLASS_ANNOTATION,
 ]);
+
+type Annotations = Readonly<Record<string, string>>;
+
+export const isSetTo = (annotations: Annotations, key: string, value: 'true' | 'false'): boolean =>
+  annotations[key]?.trim().toLowerCase() === value;
+
+/** The pod asks to be evictable whatever protects it. */
+export const invitesEviction = (annotations: Annotations): boolean =>
+  POD_ANNOTATIONS.evict in annotations && !isSetTo(annotations, POD_ANNOTATIONS.evict, 'false');
+
+export const isStatic = (annotations: Annotations): boolean =>
+  POD_ANNOTATIONS.mirror in annotations || (annotations[POD_ANNOTATIONS.source] ?? 'api') !== 'api';

@@ -1,10 +1,10 @@
-import type { FromSchema, JSONSchema } from 'json-schema-to-ts';
 import type { Kind } from '../model/api.ts';
 import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import type { ScoringType } from '../scheduler/config.ts';
 import type { Scheduler } from '../scheduler/scheduler.ts';
+import type { Infer, Schema } from './infer.ts';
 
 /** Every reason for which a wanted pod can stay, and what it means. */
 export const RULES = {
@@ -49,6 +49,11 @@ export interface Objection {
   readonly reason: string;
 }
 
+export interface Obstacle {
+  readonly pod: Pod;
+  readonly objection: Objection;
+}
+
 interface Wanted {
   readonly pod: Pod;
   /** A predicate whose subject is the pod. */
@@ -57,7 +62,10 @@ interface Wanted {
   readonly objection?: Objection;
 }
 
-/** Says what is wrong with a landing, if anything. Asked with the pod gone and its replacement not yet seated. */
+/**
+ * Says what is wrong with landing on another node, as a clause to follow "which".
+ * It is asked with the pod gone and its replacement not yet seated.
+ */
 export type LandingTest = (to: Node) => string | undefined;
 
 export interface Move extends Wanted {
@@ -83,10 +91,10 @@ export interface Run {
   readonly nodes: readonly Node[];
   /** Whether the policy's nodeSelector, the strategy's namespaces and its labelSelector all take in the pod. */
   inScope(pod: Pod): boolean;
-  /** The pods in scope that are still in place, by namespace and name. */
+  /** The pods in scope and within reach that the run has not yet taken, by namespace and name. */
   candidates(): Pod[];
-  /** Tries the moves together and undoes them. Only obstacles that outlast this run count. */
-  rehearse(moves: readonly Move[]): { readonly pod: Pod; readonly objection: Objection } | undefined;
+  /** Tries the moves together, undoes them, and returns the first obstacle. */
+  rehearse(moves: readonly Move[], when: 'in this run' | 'over several runs'): Obstacle | undefined;
   warn(message: string): void;
   /** Says why the strategy wanted nothing. */
   note(message: string): void;
@@ -108,12 +116,13 @@ export interface NodeVerdict {
 /** A strategy at work on one cluster. */
 export interface Pass {
   propose(): Proposals;
-  /** Why the strategy does not want a pod that is in its scope. */
+  /** Why a pod that is in scope might not be wanted. Asked before `propose`. */
   spares(pod: Pod): string;
   /** What another strategy's move would spoil for this one. Asked as a `LandingTest` is. */
   guard?(pod: Pod, from: Node, to: Node, mover: Strategy): string | undefined;
-  /** Known once `propose` has begun. */
-  thresholds?(): Thresholds | undefined;
+  /** The resources that it has thresholds on. */
+  readonly resources?: readonly string[];
+  thresholds?(): Thresholds;
   judgeNode?(node: Node): NodeVerdict;
 }
 
@@ -134,11 +143,13 @@ export interface StrategyNeeds {
   readonly prometheusQuery?: string;
 }
 
-export interface Strategy<Args = object, Schema = JSONSchema> {
+export interface Strategy<Args = object, ArgsSchema = Schema> {
   readonly name: string;
   readonly phase: 'deschedule' | 'balance';
+  /** Candidates are running and pending pods. `finished` adds those that have ended; `terminating` replaces them all. */
+  readonly reaches?: 'finished' | 'terminating';
   /** The schema of its args, with their descriptions and defaults. */
-  readonly schema: Schema;
+  readonly schema: ArgsSchema;
   /** Set by the utilization strategies: the scoring they rely on when no scheduler configuration is given. */
   readonly assumes?: ScoringType;
   /** Asked only of args that passed the schema. */
@@ -147,5 +158,5 @@ export interface Strategy<Args = object, Schema = JSONSchema> {
   start(run: Run, args: Args): Pass;
 }
 
-export const defineStrategy = <const Schema extends JSONSchema>(strategy: Strategy<FromSchema<Schema>, Schema>) =>
+export const defineStrategy = <const S extends Schema>(strategy: Strategy<NoInfer<Infer<S>>, S>) =>
   strategy as unknown as Strategy;

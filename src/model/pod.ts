@@ -1,0 +1,152 @@
+import { compareText } from './collections.ts';
+import type { Labels, Selector } from './selector.ts';
+
+/** Millicores for cpu, whole units for every other resource. */
+export type Amounts = Readonly<Record<string, number>>;
+
+export function amountOf(amounts: Amounts, resource: string): number {
+  const amount = amounts[resource];
+  return typeof amount === 'number' ? amount : 0;
+}
+
+export interface NodeTerm {
+  readonly labels: Selector;
+  /** Matched against `{ 'metadata.name': name }`. */
+  readonly fields: Selector;
+}
+
+/** Which nodes a pod insists on: its nodeSelector, and one of the terms of its required affinity. */
+export interface NodeSelection {
+  readonly selector: Selector;
+  readonly terms?: readonly NodeTerm[];
+}
+
+export type NodePreferences = readonly { readonly weight: number; readonly term: NodeTerm }[];
+
+export interface Toleration {
+  readonly key: string;
+  readonly operator: string;
+  readonly value: string;
+  readonly effect: string;
+}
+
+export interface PodTerm {
+  readonly selector: Selector;
+  readonly namespaces: readonly string[];
+  readonly namespaceSelector?: Selector;
+  readonly topologyKey: string;
+}
+
+export interface SpreadConstraint {
+  readonly selector: Selector;
+  readonly topologyKey: string;
+  readonly maxSkew: number;
+  readonly hard: boolean;
+  readonly minDomains: number;
+  readonly honorsAffinity: boolean;
+  readonly honorsTaints: boolean;
+}
+
+export interface HostPort {
+  readonly port: number;
+  readonly protocol: string;
+  readonly ip: string;
+}
+
+/** What replicas have in common. Equal requests, selections, preferences and tolerations are each one object. */
+export interface PodSpec {
+  readonly schedulerName: string;
+  readonly priority?: number;
+  /** Includes one of the resource `pods`. */
+  readonly requests: Amounts;
+  /** cpu and memory with the scheduler's stand-ins for missing requests, which only scoring uses. */
+  readonly scoringRequests: Amounts;
+  /** The resources that some container has a request for, even of zero. */
+  readonly containerResources: readonly string[];
+  /** Sorted. */
+  readonly images: readonly string[];
+  readonly initImages: readonly string[];
+  readonly selection: NodeSelection;
+  readonly preferences: NodePreferences;
+  readonly tolerations: readonly Toleration[];
+  readonly affinity: readonly PodTerm[];
+  readonly antiAffinity: readonly PodTerm[];
+  /** Preferred affinity has a positive weight, preferred anti-affinity a negative one. */
+  readonly weightedTerms: readonly { readonly weight: number; readonly term: PodTerm }[];
+  readonly spread: readonly SpreadConstraint[];
+  readonly hostPorts: readonly HostPort[];
+  readonly hasResourceClaims: boolean;
+  readonly gated: boolean;
+}
+
+export interface Volumes {
+  readonly local: readonly string[];
+  readonly claims: readonly string[];
+  /** Ephemeral claims and in-tree disks, whose placement rules are not modelled. */
+  readonly unmodelled: readonly string[];
+}
+
+export interface Owner {
+  readonly kind: string;
+  readonly name: string;
+  readonly uid: string;
+}
+
+export interface ContainerState {
+  readonly role: 'regular' | 'init' | 'ephemeral';
+  readonly restarts: number;
+  readonly waiting?: string;
+  readonly terminated?: string;
+  readonly exitCode?: number;
+}
+
+export interface PodState {
+  readonly phase: string;
+  readonly reason?: string;
+  readonly ready: boolean;
+  readonly finished: boolean;
+  /** BestEffort is 0, Burstable 1 and Guaranteed 2. */
+  readonly qos: number;
+  readonly conditions: readonly { readonly type: string; readonly status: string; readonly reason: string }[];
+  readonly containers: readonly ContainerState[];
+  readonly nominatedNode?: string;
+}
+
+/** Times are seconds since the epoch. */
+export interface Pod {
+  /** Its place in the inventory, for use as an array index. It says nothing about order. */
+  readonly id: number;
+  readonly uid: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly resourceVersion?: string;
+  readonly nodeName?: string;
+  readonly labels: Labels;
+  /** Only those of `POD_ANNOTATIONS`. */
+  readonly annotations: Labels;
+  /** The controlling owner comes first. */
+  readonly owners: readonly Owner[];
+  readonly spec: PodSpec;
+  readonly volumes: Volumes;
+  readonly state: PodState;
+  /** When each of `state.conditions` last changed, or 0. */
+  readonly conditionTimes: readonly number[];
+  readonly createdAt?: number;
+  readonly startedAt?: number;
+  readonly deletion?: { readonly deadline: number; readonly graceSeconds?: number; readonly hasFinalizers: boolean };
+  /** What could not be read. Such a pod is always kept. */
+  readonly problem?: string;
+}
+
+interface Named {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export const fullName = ({ namespace, name }: Named): string => `${namespace}/${name}`;
+
+export const byName = (a: Named, b: Named): number =>
+  compareText(a.namespace, b.namespace) || compareText(a.name, b.name);
+
+export const isOwnedBy = (pod: Pod, kinds: readonly string[]): boolean =>
+  pod.owners.some((owner) => kinds.includes(owner.kind));

@@ -1,0 +1,99 @@
+// Reads YAML as the Go descheduler does, and remembers where everything was.
+import * as yaml from 'js-yaml';
+import { InputError } from '../errors.ts';
+import { lazy } from '../model/collections.ts';
+import { spotAt, toSpots } from './positions.ts';
+import { isMapping, type Path } from './problems.ts';
+
+const MAX_DEPTH = 64;
+const MAX_VALUES = 200_000;
+
+/** YAML 1.1, except that dates stay text. */
+const YAML_1_1 = yaml.CORE_SCHEMA.withTags(
+  yaml.nullYaml11Tag,
+  yaml.boolYaml11Tag,
+  yaml.intYaml11Tag,
+  yaml.floatYaml11Tag,
+  yaml.mergeTag,
+);
+
+export interface Place {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+}
+
+export const formatPlace = ({ file, line, column }: Place): string => `${file}:${line}:${column}`;
+
+/** A value, and the means to find any part of it in the file. */
+export interface Located {
+  readonly value: unknown;
+  placeOf(path: Path): Place;
+  /** Reads the string at `path` as YAML of its own, as a ConfigMap holds a policy. */
+  embeddedAt(path: Path, text: string): Located[];
+}
+
+/** Turns a line and column within some text into a place in the file. */
+type Origin = (line: number, column: number) => Place;
+
+function explainSyntax(reason: string, line: string): string {
+  if (line.includes('{{')) return 'this is an unrendered template; render it first, with helm template for example';
+  if (/^\s*\t/.test(line)) return 'this line is indented with a tab; use spaces';
+  if (/^\s*\u00a0/.test(line)) return 'this line is indented with no-break spaces; use plain spaces';
+  if (/null byte|non-printable/.test(reason)) return 'this is not a text file';
+  return reason.includes('duplicated') ? `${line.trim().split(':')[0]!.slice(0, 80)} is given twice; keep one` : `not valid YAML: ${reason}`;
+}
+
+/** Copies a value, so that aliases stop being shared, and refuses one that aliases make enormous or endless. */
+export function expand(root: unknown, refuse: (why: string) => never, budget = { values: MAX_VALUES }): unknown {
+  const copy = (value: unknown, depth: number): unknown => {
+    if (--budget.values < 0) refuse('holds too many values once its aliases are expanded');
+    if (depth > MAX_DEPTH) refuse(`is nested deeper than ${MAX_DEPTH} levels`);
+    if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1));
+    if (!isMapping(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item, depth + 1)]));
+  };
+  return copy(root, 0);
+}
+
+function parse(text: string, origin: Origin, budget: { values: number }): Located[] {
+  const lineStarts = lazy(() => [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)]);
+  const placeAt = (offset: number) => {
+    const line = lineStarts().findLastIndex((start) => start <= Math.max(0, offset));
+    return origin(line + 1, Math.max(0, offset) - lineStarts()[line]! + 1);
+  };
+  const refuse = (offset: number, why: string): never => {
+    throw new InputError(`${formatPlace(placeAt(offset))}: ${why}`);
+  };
+
+  let events: yaml.Event[];
+  let values: unknown[];
+  try {
+    events = yaml.parseEvents(text, { maxDepth: MAX_DEPTH });
+    values = yaml.constructFromEvents(events, { source: text, schema: YAML_1_1 });
+  } catch (error) {
+    if (!(error instanceof yaml.YAMLException)) throw error;
+    const lines = text.split(/\r\n?|\n/);
+    const { position = 0, line = 0 } = error.mark ?? {};
+    // js-yaml reports some faults at the start of the document, and a template is the usual cause of those.
+    const template = position === 0 ? text.indexOf('{{') : -1;
+    return refuse(Math.max(position, template), explainSyntax(error.reason, template < 0 ? (lines[line] ?? '') : '{{'));
+  }
+
+  const spots = lazy(() => toSpots(events, text));
+  return values.map((value, i) => ({
+    value: expand(value, (why) => refuse(0, `the file ${why}`), budget),
+    placeOf: (path) => placeAt(spotAt(spots()[i]!, path).offset),
+    embeddedAt(path, inner) {
+      const { block, offset } = spotAt(spots()[i]!, path);
+      const start = placeAt(block?.offset ?? offset);
+      const shift = block && start.column - 1 + block.indent;
+      const within: Origin = (line, column) =>
+        shift === undefined ? start : { ...start, line: start.line + line - 1, column: column + shift };
+      return parse(inner, within, budget);
+    },
+  }));
+}
+
+export const parseDocuments = (text: string, file: string): Located[] =>
+  parse(text, (line, column) => ({ file, line, column }), { values: MAX_VALUES });

@@ -1,0 +1,98 @@
+import { amountOf } from '../model/pod.ts';
+import type { SchedulerProfile } from './config.ts';
+import type { Cycle, Filter, Scorer } from './plugin.ts';
+
+const ALWAYS_SCORED = ['cpu', 'memory', 'ephemeral-storage'];
+
+const isIgnored = ({ ignoredResources, ignoredResourceGroups }: SchedulerProfile, name: string) =>
+  name.includes('/') && (ignoredResources.includes(name) || ignoredResourceGroups.includes(name.split('/')[0]!));
+
+export const resourceFilter: Filter = ({ pod, view, profile, cluster }) => {
+  const needs = Object.entries(pod.spec.requests)
+    .filter(([name, amount]) => amount > 0 && !isIgnored(profile, name))
+    .map(([name, amount]) => ({
+      amount,
+      room: cluster.allocatable(name),
+      used: cluster.requested(name, view),
+      refusal: name === 'pods' ? 'Too many pods' : `Insufficient ${name}`,
+    }));
+  return ({ index }) => {
+    let refusals: string | undefined;
+    for (const { amount, room, used, refusal } of needs)
+      if (used[index]! + amount > room[index]!) refusals = refusals ? `${refusals}\n${refusal}` : refusal;
+    return refusals;
+  };
+};
+
+/** The numbers behind one scored resource. An extended resource that the pod does not request is left out. */
+function gauge({ pod, view, cluster }: Cycle, name: string, withStandIns: boolean) {
+  const standsIn = withStandIns && (name === 'cpu' || name === 'memory');
+  const amount = amountOf(standsIn ? pod.spec.scoringRequests : pod.spec.requests, name);
+  if (name === 'pods' || (amount === 0 && !ALWAYS_SCORED.includes(name))) return [];
+  const used = standsIn
+    ? cluster.total(`scoring ${name}`, view, ({ spec }) => spec.scoringRequests[name]!)
+    : cluster.requested(name, view);
+  return [{ amount, used, room: cluster.allocatable(name) }];
+}
+
+function alongShape(shape: SchedulerProfile['scoring']['shape'], utilization: number): number {
+  const next = shape.findIndex((point) => utilization <= point.utilization);
+  if (next <= 0) return 10 * (shape.at(next)?.score ?? 0);
+  const from = shape[next - 1]!;
+  const to = shape[next]!;
+  const rise = 10 * (to.score - from.score) * (utilization - from.utilization);
+  return 10 * from.score + Math.trunc(rise / (to.utilization - from.utilization));
+}
+
+export const fitScore: Scorer = (cycle, nodes) => {
+  const { type, resources, shape } = cycle.profile.scoring;
+  const gauges = resources.flatMap(({ name, weight }) =>
+    gauge(cycle, name, true).map(({ amount, used, room }) => ({ amount, used, room, weight })),
+  );
+  const least = type === 'LeastAllocated';
+  const shaped = type === 'RequestedToCapacityRatio';
+  return nodes.map(({ index }) => {
+    let sum = 0;
+    let weights = 0;
+    for (const { amount, used, room, weight } of gauges) {
+      const capacity = room[index]!;
+      if (capacity === 0) continue;
+      const requested = Math.min(capacity, used[index]! + amount);
+      const percent = Math.floor(((least ? capacity - requested : requested) * 100) / capacity);
+      const score = shaped ? alongShape(shape, percent) : percent;
+      if (shaped && score === 0) continue;
+      sum += score * weight;
+      weights += weight;
+    }
+    return weights && (shaped ? Math.round(sum / weights) : Math.floor(sum / weights));
+  });
+};
+
+function balance(gauges: ReturnType<typeof gauge>, index: number, pods: 0 | 1, fractions: Float64Array): number {
+  let size = 0;
+  for (const { amount, used, room } of gauges)
+    if (room[index]) fractions[size++] = Math.min(1, (used[index]! + pods * amount) / room[index]);
+  let deviation = 0;
+  if (size === 2) deviation = Math.abs((fractions[0]! - fractions[1]!) / 2);
+  else if (size > 2) {
+    const all = fractions.subarray(0, size);
+    const mean = all.reduce((sum, fraction) => sum + fraction, 0) / size;
+    deviation = Math.sqrt(all.reduce((sum, fraction) => sum + (fraction - mean) ** 2, 0) / size);
+  }
+  return Math.trunc((1 - deviation) * 100);
+}
+
+/** The version that the model is tested against, assumed when the cluster does not say. */
+const DEFAULT_MINOR_VERSION = 34;
+
+export const balanceScore: Scorer = (cycle, nodes) => {
+  const version = cycle.cluster.inventory.minorVersion ?? DEFAULT_MINOR_VERSION;
+  const gauges = cycle.profile.balancedResources.flatMap((name) => gauge(cycle, name, false));
+  if (version >= 33 && gauges.every(({ amount }) => amount === 0)) return undefined;
+  const fractions = new Float64Array(gauges.length);
+  return nodes.map(({ index }) => {
+    const withPod = balance(gauges, index, 1, fractions);
+    // From 1.36 the score rewards the change in balance, not the balance itself.
+    return version >= 36 ? 50 + Math.trunc((50 + withPod - balance(gauges, index, 0, fractions)) / 2) : withPod;
+  });
+};

@@ -1,0 +1,139 @@
+import { View, type Cluster } from '../model/cluster.ts';
+import { compareText, increment, NONE } from '../model/collections.ts';
+import type { Node } from '../model/node.ts';
+import { fullName, isOwnedBy, type Pod } from '../model/pod.ts';
+import { DEFAULT_PROFILE, type FilterPlugin, type SchedulerProfile, type ScorePlugin } from './config.ts';
+import { createLookups, type Lookups } from './lookups.ts';
+import * as nodeRules from './node-rules.ts';
+import { range, type Cycle, type Filter, type NodeTest, type Scorer } from './plugin.ts';
+import { podAffinityFilter, podAffinityScore } from './pod-affinity.ts';
+import { balanceScore, fitScore, resourceFilter } from './resources.ts';
+import { hash, sampleSize, searchOrder } from './sampling.ts';
+import { spreadFilter, spreadScore } from './spread.ts';
+import { attachLimitFilter, exclusiveClaimFilter, volumeAffinityFilter, volumeZoneFilter } from './volumes.ts';
+
+const FILTERS: Record<FilterPlugin, Filter> = {
+  NodeUnschedulable: nodeRules.cordonFilter,
+  TaintToleration: nodeRules.taintFilter,
+  NodeAffinity: nodeRules.nodeAffinityFilter,
+  NodePorts: nodeRules.portFilter,
+  NodeResourcesFit: resourceFilter,
+  VolumeRestrictions: exclusiveClaimFilter,
+  NodeVolumeLimits: attachLimitFilter,
+  VolumeBinding: volumeAffinityFilter,
+  VolumeZone: volumeZoneFilter,
+  PodTopologySpread: spreadFilter,
+  InterPodAffinity: podAffinityFilter,
+};
+
+const SCORERS: Record<ScorePlugin, Scorer> = {
+  TaintToleration: nodeRules.taintScore,
+  NodeAffinity: nodeRules.nodeAffinityScore,
+  PodTopologySpread: spreadScore,
+  InterPodAffinity: podAffinityScore,
+  NodeResourcesFit: fitScore,
+  NodeResourcesBalancedAllocation: balanceScore,
+  ImageLocality: nodeRules.imageScore,
+};
+
+/** kube-scheduler's filters and scores, asked about a new pod that is like a given one. */
+export class Scheduler {
+  readonly lookups: Lookups;
+  readonly #cluster: Cluster;
+  readonly #profiles: Map<string, SchedulerProfile>;
+  readonly #order: readonly Node[];
+  readonly #unsafe: readonly (string | undefined)[];
+
+  constructor(cluster: Cluster, profiles: readonly SchedulerProfile[] = NONE, lookups = createLookups(cluster)) {
+    this.lookups = lookups;
+    this.#cluster = cluster;
+    this.#profiles = new Map([DEFAULT_PROFILE, ...profiles].map((profile) => [profile.schedulerName, profile]));
+    this.#order = searchOrder(cluster.nodes);
+    // Without a pod's containers, how much room it takes is unknown.
+    const unreadable = cluster.total('unreadable', View.draining, (pod) => +(!!pod.problem && !pod.spec.images.length));
+    this.#unsafe = cluster.nodes.map(({ ready, index }) => {
+      if (!ready) return 'node(s) were not Ready';
+      return unreadable[index] ? 'node(s) held a pod that could not be read' : undefined;
+    });
+  }
+
+  /** What the pod depends on that is not modelled, if anything. */
+  unknownOf(pod: Pod): string | undefined {
+    if (pod.spec.hasResourceClaims) return 'device claims';
+    if (pod.volumes.unmodelled[0]) return `the ephemeral or in-tree volume ${pod.volumes.unmodelled[0]}`;
+    const unresolved = this.lookups.storage.mountsOf(pod).find(({ volume }) => !volume);
+    return unresolved && `the claim ${unresolved.name}, whose volume is unknown`;
+  }
+
+  /** Prepares every filter. The test holds until the cluster changes. */
+  filter(pod: Pod, view: View): NodeTest {
+    const cycle = this.#cycle(pod, view);
+    const tests = cycle.profile.filters.flatMap((name) => FILTERS[name](cycle) ?? NONE);
+    const pinnedTo = isOwnedBy(pod, ['DaemonSet'])
+      ? pod.nodeName
+      : this.#cluster.workloads.of(pod)?.controller?.nodeName;
+    if (pinnedTo) tests.unshift((node) => (node.name === pinnedTo ? undefined : "node(s) didn't match the requested node name"));
+    const unsafe = this.#unsafe;
+    return (node) => {
+      for (let i = 0; i < tests.length; i++) {
+        const refusal = tests[i]!(node);
+        if (refusal) return refusal;
+      }
+      return unsafe[node.index];
+    };
+  }
+
+  /**
+   * The feasible nodes that the scheduler would score. On a large cluster it stops early, from a start that cannot be
+   * known. So the two views start half the list apart, and the pod's own node is always among them.
+   */
+  sample(pod: Pod, view: View, test: NodeTest = this.filter(pod, view)): Node[] {
+    const order = this.#order;
+    const sought = sampleSize(order.length, this.#cycle(pod, view).profile.percentageOfNodesToScore);
+    const start = hash(fullName(pod)) + (view === View.settled ? order.length >> 1 : 0);
+    const own = this.#cluster.nodeOf(pod);
+    const found = own && !test(own) ? [own] : [];
+    for (let tried = 0, at = start % order.length; tried < order.length && found.length < sought; tried++, at++) {
+      const node = order[at < order.length ? at : at - order.length]!;
+      if (node !== own && !test(node)) found.push(node);
+    }
+    return found;
+  }
+
+  /** Each node's total. Another scheduler's scores are unknown, so for its pods all nodes tie. */
+  score(pod: Pod, view: View, nodes: readonly Node[]): Float64Array {
+    const totals = new Float64Array(nodes.length);
+    if (nodes.length < 2 || !this.#profiles.has(pod.spec.schedulerName)) return totals;
+    const cycle = this.#cycle(pod, view);
+    for (const [name, weight] of Object.entries(cycle.profile.weights)) {
+      const scores = weight > 0 ? SCORERS[name as ScorePlugin](cycle, nodes) : undefined;
+      if (scores) for (let i = 0; i < totals.length; i++) totals[i]! += weight * scores[i]!;
+    }
+    return totals;
+  }
+
+  /** The nodes tied for the best score. */
+  best(pod: Pod, view: View, nodes: readonly Node[] = this.sample(pod, view)): Node[] {
+    const totals = this.score(pod, view, nodes);
+    const { max } = range(totals);
+    return nodes.filter((_, i) => totals[i] === max);
+  }
+
+  /** Counts the refusals as the scheduler's own message does. */
+  describe(test: NodeTest): string {
+    const { nodes } = this.#cluster;
+    const refusals = new Map<string | undefined, number>();
+    for (const node of nodes) increment(refusals, test(node));
+    const reasons = new Map<string, number>();
+    for (const [joined, times] of refusals)
+      for (const reason of joined?.split('\n') ?? NONE) increment(reasons, reason, times);
+    const counted = [...reasons].map(([reason, times]) => `${times} ${reason}`).sort(compareText);
+    const available = `${refusals.get(undefined) ?? 0}/${nodes.length} nodes are available`;
+    return counted.length > 0 ? `${available}: ${counted.join(', ')}` : available;
+  }
+
+  #cycle(pod: Pod, view: View): Cycle {
+    const profile = this.#profiles.get(pod.spec.schedulerName) ?? DEFAULT_PROFILE;
+    return { pod, view, profile, cluster: this.#cluster, lookups: this.lookups };
+  }
+}

@@ -1,0 +1,59 @@
+import { groupBy } from '../model/collections.ts';
+import { locationOf, REGION, ZONE } from '../model/node.ts';
+import type { Cycle, Filter } from './plugin.ts';
+
+const volumesOf = ({ pod, lookups }: Cycle) => [
+  ...new Set(lookups.storage.mountsOf(pod).flatMap(({ volume }) => volume ?? [])),
+];
+
+export const exclusiveClaimFilter: Filter = ({ pod, view, lookups: { storage } }) => {
+  const blocked = storage
+    .mountsOf(pod)
+    .some(({ claim }) => claim?.accessModes.includes('ReadWriteOncePod') && storage.isInUse(claim, view));
+  return blocked ? () => 'node(s) unavailable due to a ReadWriteOncePod claim that another pod uses' : undefined;
+};
+
+export const attachLimitFilter: Filter = (cycle) => {
+  const { view, cluster, lookups } = cycle;
+  const { storage } = lookups;
+  const drivers = [...groupBy(volumesOf(cycle), ({ driver }) => driver)].flatMap(([driver, volumes]) =>
+    driver ? [{ driver, volumes, limits: storage.attachLimit(driver) }] : [],
+  );
+  if (drivers.length === 0) return undefined;
+  const claims = cluster.total('claims', view, (pod) => pod.volumes.claims.length);
+  const attachments = storage.attachmentCounts();
+  return (node) => {
+    for (const { driver, volumes, limits } of drivers) {
+      const limit = limits[node.index]!;
+      // The exact count is costly, and most nodes are far enough from their limit to do without it.
+      if (claims[node.index]! + attachments[node.index]! + volumes.length <= limit) continue;
+      const attached = storage.attachedTo(node, driver, view);
+      const added = volumes.filter((volume) => !attached.has(volume)).length;
+      if (added > 0 && attached.size + added > limit) return 'node(s) exceed max volume count';
+    }
+    return undefined;
+  };
+};
+
+export const volumeAffinityFilter: Filter = (cycle) => {
+  const unusable = cycle.lookups.storage.mountsOf(cycle.pod).find(({ claim }) => claim?.unusable);
+  if (unusable) return () => `node(s) cannot mount the lost or deleted claim ${unusable.name}`;
+  const reach = volumesOf(cycle).flatMap(({ selection }) => (selection.terms ? [selection] : []));
+  if (reach.length === 0) return undefined;
+  const selected = reach.map(cycle.lookups.selected);
+  return ({ index }) =>
+    selected.every((nodes) => nodes[index]) ? undefined : "node(s) didn't match PersistentVolume's node affinity";
+};
+
+export const volumeZoneFilter: Filter = (cycle) => {
+  const demands = volumesOf(cycle).flatMap(({ location }) =>
+    // A regional disk lists its zones as "a__b".
+    ([ZONE, REGION] as const).flatMap((key) => (location[key] ? [{ key, values: location[key].split('__') }] : [])),
+  );
+  if (demands.length === 0) return undefined;
+  return ({ labels }) => {
+    if (locationOf(labels, ZONE) === undefined && locationOf(labels, REGION) === undefined) return undefined;
+    const agrees = demands.every(({ key, values }) => values.includes(locationOf(labels, key) ?? ''));
+    return agrees ? undefined : 'node(s) had no available volume zone';
+  };
+};

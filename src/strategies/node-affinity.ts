@@ -1,0 +1,73 @@
+import { getOrMake } from '../model/collections.ts';
+import { preferenceFor, selects, type Node } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
+import { range } from '../scheduler/plugin.ts';
+import { scope } from './args.ts';
+import { cheapestFirst } from './cost.ts';
+import { defineStrategy, type Proposals } from './strategy.ts';
+
+const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
+
+export const nodeAffinity = defineStrategy({
+  name: 'RemovePodsViolatingNodeAffinity',
+  phase: 'deschedule',
+  schema: {
+    type: 'object',
+    description: 'Takes pods off nodes that no longer match their node affinity.',
+    additionalProperties: false,
+    required: ['nodeAffinityType'],
+    properties: {
+      nodeAffinityType: {
+        type: 'array',
+        minItems: 1,
+        items: { type: 'string', enum: [REQUIRED, PREFERRED] },
+        description: 'Which kinds of affinity to act on, in this order.',
+      },
+      ...scope,
+    },
+  },
+  needs: (args) => ({ landing: args.nodeAffinityType.includes(PREFERRED) ? 'move' : 'must-fit' }),
+  start(run, { nodeAffinityType }) {
+    const { cluster } = run;
+    const { lookups } = run.scheduler;
+    const liking = (pod: Pod, node: Node) => preferenceFor(pod.spec.preferences, node);
+    const bests = new Map<string, number>();
+    /** The most that any node the pod may use has to offer, room aside. */
+    const bestLiking = ({ spec: { preferences, selection, tolerations } }: Pod) =>
+      getOrMake(bests, [preferences, selection, tolerations].map(lookups.idOf).join(), () => {
+        const usable = lookups.usable(selection, tolerations);
+        const likings = lookups.preference(preferences);
+        return range(run.nodes.filter(usable).map(({ index }) => likings[index]!)).max;
+      });
+    const isMisplaced = (pod: Pod) => !!pod.spec.selection.terms && !selects(pod.spec.selection, cluster.nodeOf(pod)!);
+    const prefersAnother = (pod: Pod) =>
+      pod.spec.preferences.length > 0 && bestLiking(pod) > liking(pod, cluster.nodeOf(pod)!);
+    const wanted = (test: (pod: Pod) => boolean) =>
+      run.candidates().filter(test).sort(cheapestFirst(cluster));
+
+    function* required(): Proposals {
+      for (const pod of wanted(isMisplaced))
+        yield { kind: 'removal', pod, mustFit: true, reason: 'is on a node that does not match its required affinity' };
+    }
+
+    function* preferred(): Proposals {
+      for (const pod of wanted(prefersAnother)) {
+        const own = liking(pod, cluster.nodeOf(pod)!);
+        const reason = `prefers other nodes (weight ${bestLiking(pod)}, against ${own} for its own)`;
+        yield { kind: 'move', pod, reason, faultOf: (to) => (liking(pod, to) > own ? undefined : 'it likes no better') };
+      }
+    }
+
+    return {
+      *propose() {
+        for (const type of new Set(nodeAffinityType)) yield* type === REQUIRED ? required() : preferred();
+      },
+      spares: () => 'has no node affinity of the listed types that another node would meet better',
+      guard: (pod, from, to) =>
+        nodeAffinityType.includes(PREFERRED) && run.inScope(pod) && liking(pod, to) < liking(pod, from)
+          ? 'its preferred node affinity likes less'
+          : undefined,
+    };
+  },
+});
