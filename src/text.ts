@@ -7,7 +7,11 @@ export const STDIN = '-';
 
 export const displayName = (file: string): string => (file === STDIN ? '<stdin>' : file);
 
-const FILE_ERRORS: Record<string, string> = { ENOENT: 'no such file or folder', EISDIR: 'it is a folder', EACCES: 'permission denied' };
+const FILE_ERRORS: Record<string, string> = {
+  ENOENT: 'no such file or folder',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission denied',
+};
 
 export const describeFileError = (error: unknown): string =>
   FILE_ERRORS[(error as NodeJS.ErrnoException).code ?? ''] ?? (error as Error).message;
@@ -27,6 +31,7 @@ const MAX_TEXT_LENGTH = 4 * 2 ** 20;
 export async function readText(file: string): Promise<string> {
   let text = '';
   for await (const piece of streamText(file))
-    if ((text += piece).length > MAX_TEXT_LENGTH) throw new InputError(`${displayName(file)}: is larger than the limit of 4 MiB`);
+    if ((text += piece).length > MAX_TEXT_LENGTH)
+      throw new InputError(`${displayName(file)}: is larger than the limit of 4 MiB`);
   return text;
 }

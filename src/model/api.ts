@@ -12,7 +12,6 @@ export type ResourceList = Readonly<Record<string, Quantity>>;
 export type StringMap = Readonly<Record<string, string>>;
 
 export type OwnerReference = Fields<{
-  apiVersion: string;
   kind: string;
   name: string;
   uid: string;
@@ -181,7 +180,7 @@ export interface Objects {
     spec: Fields<{ drivers: List<Fields<{ name: string; allocatable: Fields<{ count: number }> }>> }>;
   }>;
   VolumeAttachment: Resource<{
-    spec: Fields<{ attacher: string; nodeName: string; source: Fields<{ persistentVolumeName: string }> }>;
+    spec: Fields<{ nodeName: string; source: Fields<{ persistentVolumeName: string }> }>;
   }>;
   /** Only the Events that carry our move label; see `annotations.ts`. */
   Event: Resource;

@@ -198,6 +198,7 @@ export class Cluster {
     this.#presence[pod.id] = after;
     for (const { view, amount, totals } of this.#meters.values())
       if (delta(view)) totals[node.index]! += delta(view) * amount(pod);
-    for (const { view, tally } of this.#cohortOf[pod.id]!.tallies ?? NONE) if (delta(view)) tally.add(node, delta(view));
+    for (const { view, tally } of this.#cohortOf[pod.id]!.tallies ?? NONE)
+      if (delta(view)) tally.add(node, delta(view));
   }
 }

@@ -58,7 +58,9 @@ export function toPodTerms(
   return {
     affinity: required(affinity?.podAffinity),
     antiAffinity: required(affinity?.podAntiAffinity),
-    weightedTerms: affinity ? [...preferred(affinity.podAffinity, 1), ...preferred(affinity.podAntiAffinity, -1)] : NONE,
+    weightedTerms: affinity
+      ? [...preferred(affinity.podAffinity, 1), ...preferred(affinity.podAntiAffinity, -1)]
+      : NONE,
   };
 }
 

@@ -90,7 +90,10 @@ export class InventoryBuilder implements ObjectSink {
   readonly #convert: { [K in api.Kind]: (object: api.Objects[K], problem?: string) => Converted[K] | undefined } = {
     Pod: (object, problem) => this.#pods.read(this.#all('Pod').length, object, problem),
     Node: (object) => this.#toNode(object),
-    Namespace: (object) => [nameOf(object), { 'kubernetes.io/metadata.name': nameOf(object), ...object.metadata?.labels }],
+    Namespace: (object) => [
+      nameOf(object),
+      { 'kubernetes.io/metadata.name': nameOf(object), ...object.metadata?.labels },
+    ],
     PriorityClass: (object) => [nameOf(object), object.value ?? 0],
     PodDisruptionBudget: toBudget,
     ReplicaSet: (object) => toController(object, fromLabelSelector(object.spec?.selector)),
@@ -100,7 +103,8 @@ export class InventoryBuilder implements ObjectSink {
     PersistentVolumeClaim: (object) => [
       keyOf(object),
       {
-        storageClass: object.metadata?.annotations?.[STORAGE_CLASS_ANNOTATION] || object.spec?.storageClassName || undefined,
+        storageClass:
+          object.metadata?.annotations?.[STORAGE_CLASS_ANNOTATION] || object.spec?.storageClassName || undefined,
         accessModes: this.#lists(object.spec?.accessModes ?? NONE),
         volumeName: object.spec?.volumeName || undefined,
         unusable: object.status?.phase === 'Lost' || !!toSeconds(object.metadata?.deletionTimestamp),
@@ -128,7 +132,11 @@ export class InventoryBuilder implements ObjectSink {
       return workload && from && at ? { workload, from, at } : undefined;
     },
     NodeMetrics: (object) => this.#sample(nameOf(object), [object.usage]),
-    PodMetrics: (object) => this.#sample(keyOf(object), mapAll(object.containers, (container) => container.usage)),
+    PodMetrics: (object) =>
+      this.#sample(
+        keyOf(object),
+        mapAll(object.containers, (container) => container.usage),
+      ),
   };
 
   add<K extends api.Kind>(kind: K, object: api.Objects[K], problem?: string): void {
@@ -155,7 +163,11 @@ export class InventoryBuilder implements ObjectSink {
       namespaces: new Map(this.#all('Namespace')),
       priorityClasses: new Map(this.#all('PriorityClass')),
       budgets: this.#all('PodDisruptionBudget').sort(byName),
-      controllers: new Map([...this.#all('ReplicaSet'), ...this.#all('StatefulSet'), ...this.#all('ReplicationController')]),
+      controllers: new Map([
+        ...this.#all('ReplicaSet'),
+        ...this.#all('StatefulSet'),
+        ...this.#all('ReplicationController'),
+      ]),
       services: this.#all('Service').filter(({ selector }) => selector.length > 0),
       claims: new Map(this.#all('PersistentVolumeClaim')),
       volumes: new Map(this.#all('PersistentVolume')),
@@ -203,7 +215,11 @@ export class InventoryBuilder implements ObjectSink {
     const node = {
       name,
       labels: metadata?.labels ?? {},
-      taints: mapAll(spec?.taints, ({ key, value, effect }) => ({ key: key ?? '', value: value ?? '', effect: effect ?? '' })),
+      taints: mapAll(spec?.taints, ({ key, value, effect }) => ({
+        key: key ?? '',
+        value: value ?? '',
+        effect: effect ?? '',
+      })),
       cordoned: spec?.unschedulable ?? false,
       ready: ready?.status === 'True',
       readyChangedAt: toSeconds(ready ? ready.lastTransitionTime : metadata?.creationTimestamp),

@@ -47,7 +47,13 @@ export class SelectorIndex<T extends { readonly selector: Selector }> {
         .filter(({ operator }) => operator === 'In')
         .sort((a, b) => crowding(a.key, a.values[0]) - crowding(b.key, b.values[0]));
       if (!anchor) this.#unfiled.push(item);
-      else for (const value of new Set(anchor.values)) append(getOrMake(this.#filed, anchor.key, () => new Map()), value, item);
+      else
+        for (const value of new Set(anchor.values))
+          append(
+            getOrMake(this.#filed, anchor.key, () => new Map()),
+            value,
+            item,
+          );
     }
   }
 

@@ -30,7 +30,8 @@ function toVolumes(list: api.PodSpec['volumes']): Volumes {
   for (const volume of list ?? NONE) {
     const source = volume.volumeSource ?? volume;
     const claim = source.persistentVolumeClaim;
-    const disk = source.ephemeral ?? source.awsElasticBlockStore ?? source.gcePersistentDisk ?? source.iscsi ?? source.rbd;
+    const disk =
+      source.ephemeral ?? source.awsElasticBlockStore ?? source.gcePersistentDisk ?? source.iscsi ?? source.rbd;
     const group = claim ? 'claims' : (source.emptyDir ?? source.hostPath) ? 'local' : disk ? 'unmodelled' : undefined;
     if (group) volumes = { ...volumes, [group]: [...volumes[group], claim?.claimName ?? volume.name ?? ''] };
   }
@@ -62,7 +63,11 @@ function toState(status: api.PodStatus, spec: PodSpec): PodState {
   collect('regular', status.containerStatuses);
   collect('init', status.initContainerStatuses);
   collect('ephemeral', status.ephemeralContainerStatuses);
-  const conditions = mapAll(status.conditions, (c) => ({ type: c.type ?? '', status: c.status ?? '', reason: c.reason ?? '' }));
+  const conditions = mapAll(status.conditions, (c) => ({
+    type: c.type ?? '',
+    status: c.status ?? '',
+    reason: c.reason ?? '',
+  }));
   const phase = status.phase || 'Unknown';
   const finished = phase === 'Succeeded' || phase === 'Failed';
   return {
@@ -151,7 +156,11 @@ export class PodReader {
       createdAt: toSeconds(meta.creationTimestamp),
       startedAt: toSeconds(status.startTime),
       deletion: deadline
-        ? { deadline, graceSeconds: meta.deletionGracePeriodSeconds ?? undefined, hasFinalizers: !!meta.finalizers?.length }
+        ? {
+            deadline,
+            graceSeconds: meta.deletionGracePeriodSeconds ?? undefined,
+            hasFinalizers: !!meta.finalizers?.length,
+          }
         : undefined,
       problem: problem ?? (status.phase ? undefined : 'it has no status'),
     };
@@ -172,7 +181,9 @@ export class PodReader {
       priority: spec.priority ?? undefined,
       requests: this.#amounts(requests),
       scoringRequests: this.#amounts(scoringRequests),
-      containerResources: this.#names([...new Set(all.flatMap((c) => Object.keys(c.resources?.requests ?? {})))].sort()),
+      containerResources: this.#names(
+        [...new Set(all.flatMap((c) => Object.keys(c.resources?.requests ?? {})))].sort(),
+      ),
       images: containers.map(({ image }) => image ?? '').sort(),
       initImages: mapAll(initContainers, ({ image }) => image ?? ''),
       selection: this.#selections(

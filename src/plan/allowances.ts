@@ -84,7 +84,10 @@ export class Allowances {
     if ((this.#fromNode.get(pod.nodeName) ?? 0) >= perNode)
       return { rule: 'node-limit', reason: `is past the limit of ${plural(perNode, 'eviction')} per node` };
     if ((this.#fromNamespace.get(pod.namespace) ?? 0) >= perNamespace)
-      return { rule: 'namespace-limit', reason: `is past the limit of ${plural(perNamespace, 'eviction')} per namespace` };
+      return {
+        rule: 'namespace-limit',
+        reason: `is past the limit of ${plural(perNamespace, 'eviction')} per namespace`,
+      };
     return undefined;
   }
 
@@ -101,7 +104,11 @@ export class Allowances {
 
   /** The API server's own decision, in its order. */
   #budgetRefusal(pod: Pod, budgets: readonly Budget[]): string | undefined {
-    if (budgets.length > 1) return `is covered by more than one budget: ${budgets.map(({ name }) => name).sort().join(', ')}`;
+    if (budgets.length > 1)
+      return `is covered by more than one budget: ${budgets
+        .map(({ name }) => name)
+        .sort()
+        .join(', ')}`;
     const budget = budgets[0]!;
     if (isFreeUnder(budget, pod)) return undefined;
     const covered = `is covered by ${fullName(budget)}`;
@@ -109,7 +116,9 @@ export class Allowances {
     if (budget.stale) return `${covered}, whose status is out of date`;
     if (budget.disruptedPods + spent > MOST_DISRUPTED_PODS) return `${covered}, which lists too many disrupted pods`;
     if (spent < budget.allowed) return undefined;
-    return spent ? `${covered}, whose ${plural(spent, 'allowed disruption')} this run has spent` : `${covered}, which allows no disruption`;
+    return spent
+      ? `${covered}, whose ${plural(spent, 'allowed disruption')} this run has spent`
+      : `${covered}, which allows no disruption`;
   }
 
   #shareOf(pod: Pod): { isUsedUp: boolean; text: string } | undefined {

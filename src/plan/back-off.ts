@@ -34,7 +34,10 @@ export function backOffIn(cluster: Cluster, scheduler: Scheduler, now: number): 
   const cameBack = new Set<Pod>();
   const bounced = new Map<string | undefined, string>();
   for (const [key, moves] of groupBy(recent, ({ workload }) => workload)) {
-    const byNode = groupBy(moves.sort((a, b) => a.at - b.at), ({ from }) => from);
+    const byNode = groupBy(
+      moves.sort((a, b) => a.at - b.at),
+      ({ from }) => from,
+    );
     for (const pod of cluster.workloads.get(key).pods) {
       const createdAt = pod.createdAt ?? 0;
       if (!cluster.sees(View.live, pod) || createdAt < moves[0]!.at) continue;
@@ -43,7 +46,10 @@ export function backOffIn(cluster: Cluster, scheduler: Scheduler, now: number): 
       if (!move) continue;
       cameBack.add(pod);
       const rest = formatDuration((move.at + BACK_OFF_SECONDS - now) * 1000);
-      bounced.set(key, `belongs to a workload whose last move off ${move.from} came straight back; it is left alone for ${rest}`);
+      bounced.set(
+        key,
+        `belongs to a workload whose last move off ${move.from} came straight back; it is left alone for ${rest}`,
+      );
     }
   }
 

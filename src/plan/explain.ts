@@ -20,7 +20,9 @@ function landingOf({ cluster, scheduler }: Planner, pod: Pod): PodExplanation['l
     if (isPlaced) cluster.setPresence(pod, Presence.absent);
     return scheduler.describe(scheduler.filter(pod, View.settled));
   });
-  const landing = isPlaced ? cluster.attempt(() => new Landings(cluster, scheduler).removal(pod, { nodeSelector: [] })) : [];
+  const landing = isPlaced
+    ? cluster.attempt(() => new Landings(cluster, scheduler).removal(pod, { nodeSelector: [] }))
+    : [];
   const unknown = scheduler.unknownOf(pod);
   return {
     landsOn: isRefused(landing) ? [] : landing.map(({ name }) => name),
@@ -32,11 +34,19 @@ function whyLeft({ cluster }: Planner, { outOfScope, pass, strategy }: Turn, pod
   return outOfScope(pod) ?? outOfReach(cluster, strategy, pod) ?? pass.spares(pod);
 }
 
-export function explainPod(policy: Policy, inventory: Inventory, now: number, options: PlanOptions, name: string): PodExplanation {
+export function explainPod(
+  policy: Policy,
+  inventory: Inventory,
+  now: number,
+  options: PlanOptions,
+  name: string,
+): PodExplanation {
   const pod = inventory.pods.find((candidate) => fullName(candidate) === name);
   if (!pod) throw new InputError(`there is no pod ${name}`);
   const planner = new Planner(policy, inventory, now, options);
-  const protections = policy.profiles.map((profile) => [...objectionsTo(pod, profile.evictor, planner.factsFor(profile))]);
+  const protections = policy.profiles.map((profile) => [
+    ...objectionsTo(pod, profile.evictor, planner.factsFor(profile)),
+  ]);
   const budget = planner.judge.untouched.describe(pod);
   const landing = landingOf(planner, pod);
 
@@ -51,7 +61,12 @@ export function explainPod(policy: Policy, inventory: Inventory, now: number, op
       if (proposal.pod !== pod) return;
       const strategy = turn.strategy.name;
       if (isRefused(result))
-        verdicts.set(turn, { strategy, verdict: 'held', rule: result.rule, reason: `${proposal.reason}, but ${result.reason}` });
+        verdicts.set(turn, {
+          strategy,
+          verdict: 'held',
+          rule: result.rule,
+          reason: `${proposal.reason}, but ${result.reason}`,
+        });
       else verdicts.set(turn, { strategy: (takenBy = strategy), verdict: 'evicts', reason: proposal.reason });
     },
   });
@@ -64,7 +79,13 @@ export function explainPod(policy: Policy, inventory: Inventory, now: number, op
   return { kind: 'pod', namespace: pod.namespace, name: pod.name, node: pod.nodeName, profiles, budget, landing };
 }
 
-export function explainNode(policy: Policy, inventory: Inventory, now: number, options: PlanOptions, name: string): NodeExplanation {
+export function explainNode(
+  policy: Policy,
+  inventory: Inventory,
+  now: number,
+  options: PlanOptions,
+  name: string,
+): NodeExplanation {
   const planner = new Planner(policy, inventory, now, options);
   const node = planner.cluster.node(name);
   if (!node) throw new InputError(`there is no node ${name}`);
@@ -87,7 +108,9 @@ export function explainNode(policy: Policy, inventory: Inventory, now: number, o
   });
 
   const facts = [
-    ...(node.ready ? [] : ['It is not Ready, so no pod lands on it and its running pods are left to the node controller.']),
+    ...(node.ready
+      ? []
+      : ['It is not Ready, so no pod lands on it and its running pods are left to the node controller.']),
     ...(node.cordoned ? ['It is cordoned.'] : []),
     ...(planner.isSelected(node.index) ? [] : ["It is outside the policy's nodeSelector, so its pods are left alone."]),
     ...node.taints.map((taint) => `It has the taint ${formatTaint(taint)}.`),

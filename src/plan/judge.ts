@@ -29,12 +29,17 @@ interface Settings {
   readonly turns: readonly Turn[];
 }
 
-const RUNNING_JOB: Objection = { rule: 'running-job', reason: "belongs to a Job, and a move would count against its backoffLimit" };
+const RUNNING_JOB: Objection = {
+  rule: 'running-job',
+  reason: 'belongs to a Job, and a move would count against its backoffLimit',
+};
 const IN_PROGRESS: Objection = { rule: 'eviction-in-progress', reason: 'is already being evicted in the background' };
 const COMES_BACK: Objection = { rule: 'no-gain', reason: 'might land on its own node again' };
 
 const isBeingEvicted = ({ annotations, state }: Pod) =>
-  !state.finished && POD_ANNOTATIONS.requestEvictOnly in annotations && POD_ANNOTATIONS.evictionInProgress in annotations;
+  !state.finished &&
+  POD_ANNOTATIONS.requestEvictOnly in annotations &&
+  POD_ANNOTATIONS.evictionInProgress in annotations;
 
 /** Takes every proposal through the same steps: protections, limits, availability and the landing. */
 export class Judge {
@@ -59,7 +64,10 @@ export class Judge {
   settle(turn: Turn, proposal: Proposal): Landing {
     return (
       this.#objection(turn, proposal, this.allowances) ??
-      this.#cluster.attempt(() => this.#accept(turn, proposal), (landing) => !isRefused(landing))
+      this.#cluster.attempt(
+        () => this.#accept(turn, proposal),
+        (landing) => !isRefused(landing),
+      )
     );
   }
 
@@ -84,12 +92,18 @@ export class Judge {
     );
   }
 
-  #objection({ evictor, facts }: Turn, { pod, kind, objection }: Proposal, allowances: Allowances): Objection | undefined {
+  #objection(
+    { evictor, facts }: Turn,
+    { pod, kind, objection }: Proposal,
+    allowances: Allowances,
+  ): Objection | undefined {
     const protection = objectionsTo(pod, evictor, facts, kind === 'force-delete').next().value;
     if (protection) return { rule: protection.rule, reason: protection.reason };
     if (this.#settings.evictionsInBackground && isBeingEvicted(pod)) return IN_PROGRESS;
     if (kind === 'move' && isOwnedBy(pod, ['Job']) && !invitesEviction(pod.annotations)) return RUNNING_JOB;
-    return objection ?? (kind === 'move' ? this.#settings.backOff.objection(pod) : undefined) ?? allowances.objection(pod);
+    return (
+      objection ?? (kind === 'move' ? this.#settings.backOff.objection(pod) : undefined) ?? allowances.objection(pod)
+    );
   }
 
   #accept(turn: Turn, proposal: Proposal): Landing {
@@ -115,7 +129,8 @@ export class Judge {
     if (fault) return { rule: 'no-gain', reason: `might land on ${to.name}, which ${fault}` };
     for (const other of this.#settings.turns) {
       const harm = other === turn ? undefined : other.pass.guard?.(pod, from, to, turn.strategy);
-      if (harm) return { rule: 'other-strategy', reason: `might land on ${to.name}, which ${harm} (${other.strategy.name})` };
+      if (harm)
+        return { rule: 'other-strategy', reason: `might land on ${to.name}, which ${harm} (${other.strategy.name})` };
     }
     return undefined;
   }

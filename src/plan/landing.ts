@@ -42,12 +42,16 @@ export class Landings {
       if (unknown) {
         // Only its own node is known to have what it depends on.
         if (!nodeFit && !refusal!(own)) return this.#seat(pod, [own], [own]);
-        return needsPlace ? { rule: 'unpredictable', reason: `depends on ${unknown}, so no other node is known to fit` } : NONE;
+        return needsPlace
+          ? { rule: 'unpredictable', reason: `depends on ${unknown}, so no other node is known to fit` }
+          : NONE;
       }
       if (nodeFit) {
         const elsewhere = (node: Node) => {
           if (node === own) return 'node(s) were its own';
-          return matches(nodeSelector, node.labels) ? refusal!(node) : "node(s) didn't match the evictor's nodeSelector";
+          return matches(nodeSelector, node.labels)
+            ? refusal!(node)
+            : "node(s) didn't match the evictor's nodeSelector";
         };
         if (this.#cluster.nodes.every(elsewhere))
           return { rule: 'no-fit', reason: `fits no other node: ${this.#scheduler.describe(elsewhere)}` };
@@ -97,7 +101,11 @@ export class Landings {
       }
       if (likely.length === 0) likely = best;
     }
-    return this.#seat(pod, likely, [...possible].sort((a, b) => a.index - b.index));
+    return this.#seat(
+      pod,
+      likely,
+      [...possible].sort((a, b) => a.index - b.index),
+    );
   }
 
   #seat(pod: Pod, likely: readonly Node[], possible: readonly Node[]): readonly Node[] {

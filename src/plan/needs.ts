@@ -12,7 +12,14 @@ export interface Needs {
 }
 
 const CONTROLLERS: Kind[] = ['ReplicaSet', 'StatefulSet', 'ReplicationController'];
-const FOR_FILTERS: Kind[] = [...CONTROLLERS, 'Namespace', 'PersistentVolumeClaim', 'PersistentVolume', 'CSINode', 'VolumeAttachment'];
+const FOR_FILTERS: Kind[] = [
+  ...CONTROLLERS,
+  'Namespace',
+  'PersistentVolumeClaim',
+  'PersistentVolume',
+  'CSINode',
+  'VolumeAttachment',
+];
 const FOR_MOVES: Kind[] = ['Service', 'Event'];
 
 /** Past this, one list of the whole cluster is cheaper than a list of each. */

@@ -5,10 +5,16 @@ import type { NodeSummary } from './result.ts';
 /** Notes how full the nodes are now. The function it returns compares that with how full they are by then. */
 export function summarizeNodes(cluster: Cluster, thresholded: readonly string[]): () => NodeSummary[] {
   const resources = cluster.inventory.partial ? [] : [...new Set(['cpu', 'memory', 'pods', ...thresholded])];
-  const gauges = resources.map((name) => ({ name, room: cluster.allocatable(name), used: cluster.requested(name, View.live) }));
+  const gauges = resources.map((name) => ({
+    name,
+    room: cluster.allocatable(name),
+    used: cluster.requested(name, View.live),
+  }));
   const percents = (index: number) =>
     Object.fromEntries(
-      gauges.flatMap(({ name, room, used }) => (room[index] ? [[name, Math.round((1000 * used[index]!) / room[index]) / 10]] : [])),
+      gauges.flatMap(({ name, room, used }) =>
+        room[index] ? [[name, Math.round((1000 * used[index]!) / room[index]) / 10]] : [],
+      ),
     );
   const before = cluster.nodes.map(({ index }) => percents(index));
   return () =>

@@ -58,7 +58,9 @@ export class Planner {
       const assumed = { ...DEFAULT_PROFILE, scoring: { ...DEFAULT_PROFILE.scoring, type } };
       return new Scheduler(cluster, options.schedulerProfiles ?? [assumed], lookups);
     });
-    const packs = policy.profiles.some(({ strategies }) => strategies.some(({ strategy }) => strategy.assumes === 'MostAllocated'));
+    const packs = policy.profiles.some(({ strategies }) =>
+      strategies.some(({ strategy }) => strategy.assumes === 'MostAllocated'),
+    );
     this.scheduler = this.#schedulerFor(packs ? 'MostAllocated' : 'LeastAllocated');
 
     const backOff = backOffIn(cluster, this.scheduler, now);
@@ -68,7 +70,10 @@ export class Planner {
 
     const unreadable = inventory.pods.filter((pod) => pod.problem).map((pod) => `${fullName(pod)} (${pod.problem})`);
     this.#warnings = new Set([...inventory.warnings, ...unmatchedNodeSelector(cluster, policy.nodeSelector)]);
-    if (unreadable.length > 0) this.#warnings.add(`${plural(unreadable.length, 'pod')} could not be read and will be kept: ${someOf(unreadable)}`);
+    if (unreadable.length > 0)
+      this.#warnings.add(
+        `${plural(unreadable.length, 'pod')} could not be read and will be kept: ${someOf(unreadable)}`,
+      );
     if (backOff.warning) this.#warnings.add(backOff.warning);
 
     for (const phase of ['deschedule', 'balance'])
@@ -97,7 +102,7 @@ export class Planner {
       const taken = this.#evictions.size;
       const held: Held[] = [];
       const proposals = turn.pass.propose();
-      for (let next = proposals.next(); !next.done; ) {
+      for (let next = proposals.next(); !next.done;) {
         const proposal = next.value;
         const landing = this.#evictions.has(proposal.pod) ? undefined : this.judge.settle(turn, proposal);
         if (landing) {
@@ -122,7 +127,8 @@ export class Planner {
     const { cluster } = this;
     const scheduler = strategy.assumes ? this.#schedulerFor(strategy.assumes) : this.scheduler;
     const outOfScope = scopeOf(cluster, this.#selected, args);
-    const warn = (plugin: string, message: string) => void this.#warnings.add(`profile ${profile.name}: ${plugin} ${message}`);
+    const warn = (plugin: string, message: string) =>
+      void this.#warnings.add(`profile ${profile.name}: ${plugin} ${message}`);
     for (const message of unmatchedInEvictor(cluster, profile.evictor)) warn('DefaultEvictor', message);
     for (const message of unmatchedInScope(cluster, args)) warn(strategy.name, message);
 
@@ -133,7 +139,9 @@ export class Planner {
       nodes: cluster.nodes.filter((node) => node.ready && this.#selected[node.index]),
       inScope: (pod) => !outOfScope(pod),
       candidates: () =>
-        cluster.inventory.pods.filter((pod) => !outOfScope(pod) && !outOfReach(cluster, strategy, pod) && !this.#evictions.has(pod)),
+        cluster.inventory.pods.filter(
+          (pod) => !outOfScope(pod) && !outOfReach(cluster, strategy, pod) && !this.#evictions.has(pod),
+        ),
       rehearse: (moves, when) => this.judge.rehearse(turn, moves, when),
       warn: (message) => warn(strategy.name, message),
       note: (message) => void this.#notes.set(turn, message),
@@ -152,7 +160,14 @@ export class Planner {
 
   #record({ profile, strategy }: Turn, { pod, kind, reason }: Proposal, landing: Landing, heldInTurn: Held[]): void {
     if (isRefused(landing)) {
-      const held = { pod, profile, strategy: strategy.name, wanted: reason, rule: landing.rule, reason: landing.reason };
+      const held = {
+        pod,
+        profile,
+        strategy: strategy.name,
+        wanted: reason,
+        rule: landing.rule,
+        reason: landing.reason,
+      };
       heldInTurn.push(held);
       if (!this.#held.has(pod)) this.#held.set(pod, held);
       return;
@@ -160,13 +175,29 @@ export class Planner {
     const [budget] = this.judge.allowances.budgetsOf(pod);
     const landsOn = landing.map(({ name }) => name);
     this.#held.delete(pod);
-    this.#evictions.set(pod, { pod, profile, strategy: strategy.name, kind, reason, landsOn, budget: budget && fullName(budget) });
+    this.#evictions.set(pod, {
+      pod,
+      profile,
+      strategy: strategy.name,
+      kind,
+      reason,
+      landsOn,
+      budget: budget && fullName(budget),
+    });
   }
 
   #summarize(turn: Turn, evictions: number, wanted: readonly Held[]): StrategySummary {
     const held = count(wanted, ({ pod }) => !this.#evictions.has(pod));
-    const note = evictions + held > 0 ? undefined : (this.#notes.get(turn) ?? 'no pod in scope is left that it would take');
-    return { profile: turn.profile, strategy: turn.strategy.name, evictions, held, note, thresholds: turn.pass.thresholds?.() };
+    const note =
+      evictions + held > 0 ? undefined : (this.#notes.get(turn) ?? 'no pod in scope is left that it would take');
+    return {
+      profile: turn.profile,
+      strategy: turn.strategy.name,
+      evictions,
+      held,
+      note,
+      thresholds: turn.pass.thresholds?.(),
+    };
   }
 }
 

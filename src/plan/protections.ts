@@ -37,7 +37,8 @@ const unset = (name: ProtectionName) => ({ name, setting: `remove ${name} from p
 const optOut = (key: string, value: 'true' | 'false'): Protection => ({
   rule: 'opt-out',
   setting: `remove the annotation ${key}`,
-  objection: (pod) => !pod.state.finished && isSetTo(pod.annotations, key, value) && `has the annotation ${key}: "${value}"`,
+  objection: (pod) =>
+    !pod.state.finished && isSetTo(pod.annotations, key, value) && `has the annotation ${key}: "${value}"`,
 });
 
 const PROTECTIONS: readonly Protection[] = [
@@ -47,13 +48,25 @@ const PROTECTIONS: readonly Protection[] = [
     absolute: true,
     objection: ({ problem }) => problem && `could not be read: ${problem}`,
   },
-  { rule: 'terminating', setting: 'none', absolute: true, runningOnly: true, objection: (pod) => pod.deletion && 'is terminating' },
-  { rule: 'static-pod', setting: 'none', absolute: true, objection: (pod) => isStatic(pod.annotations) && 'is a static pod' },
+  {
+    rule: 'terminating',
+    setting: 'none',
+    absolute: true,
+    runningOnly: true,
+    objection: (pod) => pod.deletion && 'is terminating',
+  },
+  {
+    rule: 'static-pod',
+    setting: 'none',
+    absolute: true,
+    objection: (pod) => isStatic(pod.annotations) && 'is a static pod',
+  },
   {
     rule: 'label-selector',
     setting: "DefaultEvictor's labelSelector",
     absolute: true,
-    objection: (pod, { labelSelector }) => !matches(labelSelector, pod.labels) && `does not match ${formatSelector(labelSelector)}`,
+    objection: (pod, { labelSelector }) =>
+      !matches(labelSelector, pod.labels) && `does not match ${formatSelector(labelSelector)}`,
   },
   {
     rule: 'namespace-selector',
@@ -87,7 +100,11 @@ const PROTECTIONS: readonly Protection[] = [
     ...disable('FailedBarePods'),
     objection: (pod) => pod.owners.length === 0 && pod.state.phase === 'Failed' && 'has failed and has no owner',
   },
-  { rule: 'daemon-set', ...disable('DaemonSetPods'), objection: (pod) => isOwnedBy(pod, ['DaemonSet']) && 'belongs to a DaemonSet' },
+  {
+    rule: 'daemon-set',
+    ...disable('DaemonSetPods'),
+    objection: (pod) => isOwnedBy(pod, ['DaemonSet']) && 'belongs to a DaemonSet',
+  },
   {
     rule: 'system-critical',
     ...disable('SystemCriticalPods'),
@@ -126,14 +143,22 @@ const PROTECTIONS: readonly Protection[] = [
     ...unset('PodsWithoutPDB'),
     objection: (pod, _, { allowances }) => allowances.budgetsOf(pod).length === 0 && 'has no PodDisruptionBudget',
   },
-  { rule: 'resource-claims', ...unset('PodsWithResourceClaims'), objection: (pod) => pod.spec.hasResourceClaims && 'has resource claims' },
+  {
+    rule: 'resource-claims',
+    ...unset('PodsWithResourceClaims'),
+    objection: (pod) => pod.spec.hasResourceClaims && 'has resource claims',
+  },
   {
     rule: 'min-replicas',
     setting: 'lower minReplicas',
     runningOnly: true,
     objection(pod, { minReplicas }, { allowances }) {
       const live = minReplicas > 1 ? allowances.liveReplicas(pod) : undefined;
-      return live !== undefined && live < minReplicas && `has ${live} of the ${minReplicas} live replicas that minReplicas asks for`;
+      return (
+        live !== undefined &&
+        live < minReplicas &&
+        `has ${live} of the ${minReplicas} live replicas that minReplicas asks for`
+      );
     },
   },
   {

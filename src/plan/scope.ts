@@ -9,7 +9,11 @@ const strategySelector = (args: ScopeArgs) => fromLabelSelector(args.labelSelect
 const namespacesOf = (args: ScopeArgs) => args.namespaces ?? args.evictableNamespaces ?? { include: [], exclude: [] };
 
 /** Says why a pod is none of a strategy's business, or nothing if it is. */
-export function scopeOf(cluster: Cluster, selected: readonly boolean[], args: ScopeArgs): (pod: Pod) => string | undefined {
+export function scopeOf(
+  cluster: Cluster,
+  selected: readonly boolean[],
+  args: ScopeArgs,
+): (pod: Pod) => string | undefined {
   const include = new Set(namespacesOf(args).include);
   const exclude = new Set(namespacesOf(args).exclude);
   const selector = strategySelector(args);
@@ -33,7 +37,12 @@ export function outOfReach(cluster: Cluster, { phase, reaches }: Strategy, pod: 
   return isReachable ? undefined : 'is on a node that is not Ready';
 }
 
-function unmatched(setting: string, selector: Selector, noun: string, among: Iterable<{ labels: Pod['labels'] }>): string[] {
+function unmatched(
+  setting: string,
+  selector: Selector,
+  noun: string,
+  among: Iterable<{ labels: Pod['labels'] }>,
+): string[] {
   if (selector.length === 0) return [];
   for (const { labels } of among) if (matches(selector, labels)) return [];
   return [`${setting} ${formatSelector(selector)} matches no ${noun}`];

@@ -31,24 +31,43 @@ function checkProfile(profile: ProfileDocument): Problem[] {
       const path = ['pluginConfig', i, 'name'];
       const phase = STRATEGIES.get(name)?.phase;
       return [
-        ...problemIf(seen.size === seen.add(name).size, path, `${name} is configured twice; merge the entries, or use two profiles`),
-        ...warningIf(phase && !listed.includes(name), path, `${name} is configured but never enabled; add it to plugins.${phase}.enabled`),
+        ...problemIf(
+          seen.size === seen.add(name).size,
+          path,
+          `${name} is configured twice; merge the entries, or use two profiles`,
+        ),
+        ...warningIf(
+          phase && !listed.includes(name),
+          path,
+          `${name} is configured but never enabled; add it to plugins.${phase}.enabled`,
+        ),
       ];
     }),
     ...Object.entries(profile.plugins ?? {}).flatMap(([point, { disabled }]) =>
-      warningIf(disabled.includes(EVICTOR), ['plugins', point, 'disabled'], `${EVICTOR} cannot be disabled, and stays on`),
+      warningIf(
+        disabled.includes(EVICTOR),
+        ['plugins', point, 'disabled'],
+        `${EVICTOR} cannot be disabled, and stays on`,
+      ),
     ),
   ];
 }
 
 function checkProviders(policy: PolicyDocument, uses: readonly { path: Path; source: string }[]): Problem[] {
-  const providers = policy.metricsProviders.map((provider, i) => ({ ...provider, path: ['metricsProviders', i] as Path }));
+  const providers = policy.metricsProviders.map((provider, i) => ({
+    ...provider,
+    path: ['metricsProviders', i] as Path,
+  }));
   if (policy.metricsCollector?.enabled) providers.push({ source: 'KubernetesMetrics', path: ['metricsCollector'] });
   return [
     ...providers.flatMap(({ source, prometheus, path }, i) => {
       const url = prometheus && URL.canParse(prometheus.url) ? new URL(prometheus.url) : undefined;
       return [
-        ...problemIf(providers.findIndex((other) => other.source === source) < i, path, `the provider ${source} is given twice; keep one`),
+        ...problemIf(
+          providers.findIndex((other) => other.source === source) < i,
+          path,
+          `the provider ${source} is given twice; keep one`,
+        ),
         ...problemIf(
           source === 'Prometheus' && !/^https?:$/.test(url?.protocol ?? ''),
           [...path, 'prometheus', 'url'],
@@ -62,7 +81,11 @@ function checkProviders(policy: PolicyDocument, uses: readonly { path: Path; sou
       ];
     }),
     ...uses.flatMap(({ source, path }) =>
-      problemIf(!providers.some((provider) => provider.source === source), path, `${source} is not in metricsProviders; add it there`),
+      problemIf(
+        !providers.some((provider) => provider.source === source),
+        path,
+        `${source} is not in metricsProviders; add it there`,
+      ),
     ),
   ];
 }
@@ -94,7 +117,11 @@ export function checkPolicy(policy: PolicyDocument, malformed: readonly Path[]):
     ...(isSound(['metricsProviders']) && isSound(['metricsCollector']) ? checkProviders(policy, uses) : []),
     ...policy.profiles.flatMap((profile, p) => under(['profiles', p], checkProfile(profile))),
     ...sound.flatMap(({ name, args, path }) => under(path, checkArgs(name, args))),
-    ...warningIf(!configs.some(({ isEnabled }) => isEnabled), ['profiles'], 'no strategy is enabled, so this policy does nothing'),
+    ...warningIf(
+      !configs.some(({ isEnabled }) => isEnabled),
+      ['profiles'],
+      'no strategy is enabled, so this policy does nothing',
+    ),
     ...warningIf(
       running('LowNodeUtilization') && running('HighNodeUtilization'),
       running('HighNodeUtilization')?.path ?? [],

@@ -22,6 +22,7 @@ export function toCurrentYaml(document: Mapping): string {
   const { metricsCollector, ...policy } = structuredClone(document);
   if ((metricsCollector as Mapping | undefined)?.enabled)
     policy.metricsProviders = [...((policy.metricsProviders ?? []) as Mapping[]), { source: 'KubernetesMetrics' }];
-  for (const profile of (policy.profiles ?? []) as { pluginConfig?: Config[] }[]) profile.pluginConfig?.forEach(modernizeArgs);
+  for (const profile of (policy.profiles ?? []) as { pluginConfig?: Config[] }[])
+    profile.pluginConfig?.forEach(modernizeArgs);
   return dump(policy, { noRefs: true, lineWidth: -1 });
 }

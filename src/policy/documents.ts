@@ -41,7 +41,9 @@ function explainSyntax(reason: string, line: string): string {
   if (/^\s*\t/.test(line)) return 'this line is indented with a tab; use spaces';
   if (/^\s*\u00a0/.test(line)) return 'this line is indented with no-break spaces; use plain spaces';
   if (/null byte|non-printable/.test(reason)) return 'this is not a text file';
-  return reason.includes('duplicated') ? `${line.trim().split(':')[0]!.slice(0, 80)} is given twice; keep one` : `not valid YAML: ${reason}`;
+  return reason.includes('duplicated')
+    ? `${line.trim().split(':')[0]!.slice(0, 80)} is given twice; keep one`
+    : `not valid YAML: ${reason}`;
 }
 
 /** Copies a value, so that aliases stop being shared, and refuses one that aliases make enormous or endless. */

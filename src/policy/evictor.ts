@@ -27,7 +27,10 @@ export const listFor = (name: ProtectionName) =>
   (ON_BY_DEFAULT as readonly string[]).includes(name) ? 'defaultDisabled' : 'extraEnabled';
 
 const olderFlags = Object.fromEntries(
-  Object.entries(OLDER_SWITCHES).map(([key, name]) => [key, flag(`The older way to list ${name} in ${listFor(name)}.`)]),
+  Object.entries(OLDER_SWITCHES).map(([key, name]) => [
+    key,
+    flag(`The older way to list ${name} in ${listFor(name)}.`),
+  ]),
 ) as Record<OlderSwitch, ReturnType<typeof flag>>;
 
 export const closed = <const Properties>(properties: Properties) =>
@@ -47,11 +50,15 @@ export const evictorSchema = {
     },
     nodeFit: {
       type: 'boolean',
-      description: 'For removals. Unset: a Ready pod needs some node to fit. true: any pod needs another node. false: no check.',
+      description:
+        'For removals. Unset: a Ready pod needs some node to fit. true: any pod needs another node. false: no check.',
     },
     nodeSelector: { type: 'string', default: '', description: 'The nodes that nodeFit: true tries.' },
     minReplicas: { ...wholeNumber('Pods stay once their workload has fewer live pods than this.'), default: 0 },
-    minPodAge: { type: 'string', description: 'Pods that started more recently stay. A duration such as 30m or 1h30m.' },
+    minPodAge: {
+      type: 'string',
+      description: 'Pods that started more recently stay. A duration such as 30m or 1h30m.',
+    },
     noEvictionPolicy: {
       type: 'string',
       enum: ['', 'Preferred', 'Mandatory'],
@@ -67,7 +74,10 @@ export const evictorSchema = {
             type: 'array',
             default: [],
             description: 'Protect only claims of these classes, and those whose class is unknown.',
-            items: { ...closed({ name: { type: 'string', minLength: 1, title: 'a storage class name' } }), required: ['name'] },
+            items: {
+              ...closed({ name: { type: 'string', minLength: 1, title: 'a storage class name' } }),
+              required: ['name'],
+            },
           },
         }),
       }),
@@ -78,16 +88,26 @@ export const evictorSchema = {
 export type EvictorArgs = Infer<typeof evictorSchema>;
 
 const switchesOn = (args: EvictorArgs) => (Object.keys(OLDER_SWITCHES) as OlderSwitch[]).filter((key) => args[key]);
-const listed = ({ podProtections: lists }: EvictorArgs) => [...(lists?.defaultDisabled ?? []), ...(lists?.extraEnabled ?? [])];
+const listed = ({ podProtections: lists }: EvictorArgs) => [
+  ...(lists?.defaultDisabled ?? []),
+  ...(lists?.extraEnabled ?? []),
+];
 const storageClasses = (args: EvictorArgs) => args.podProtections?.config?.PodsWithPVC?.protectedStorageClasses ?? [];
 
 function protectionsOf(args: EvictorArgs): Set<ProtectionName> {
   const switched = new Set([...listed(args), ...switchesOn(args).map((key) => OLDER_SWITCHES[key])]);
-  return new Set([...ON_BY_DEFAULT.filter((name) => !switched.has(name)), ...OFF_BY_DEFAULT.filter((name) => switched.has(name))]);
+  return new Set([
+    ...ON_BY_DEFAULT.filter((name) => !switched.has(name)),
+    ...OFF_BY_DEFAULT.filter((name) => switched.has(name)),
+  ]);
 }
 
 export const checkSelectorString = (text: string): Problem[] =>
-  problemIf(!parseSelector(text), ['nodeSelector'], `nodeSelector ${quote(text)} is not a selector; write it like pool=general,zone in (a,b)`);
+  problemIf(
+    !parseSelector(text),
+    ['nodeSelector'],
+    `nodeSelector ${quote(text)} is not a selector; write it like pool=general,zone in (a,b)`,
+  );
 
 export function checkEvictor(args: EvictorArgs): Problem[] {
   const { priorityThreshold: threshold, minPodAge } = args;
@@ -99,7 +119,11 @@ export function checkEvictor(args: EvictorArgs): Problem[] {
         `${key} cannot be used with podProtections; add ${OLDER_SWITCHES[key]} to podProtections.${listFor(OLDER_SWITCHES[key])} instead`,
       ),
     ),
-    ...problemIf(threshold?.name && threshold.value !== undefined, ['priorityThreshold'], 'priorityThreshold has both name and value; keep one'),
+    ...problemIf(
+      threshold?.name && threshold.value !== undefined,
+      ['priorityThreshold'],
+      'priorityThreshold has both name and value; keep one',
+    ),
     ...problemIf(
       minPodAge !== undefined && parseDuration(minPodAge) === undefined,
       ['minPodAge'],

@@ -27,7 +27,8 @@ function* search(document: Located, sought: Sought, embedding: number): Generato
     // kubectl keeps a second copy of an applied object in an annotation.
     else if (key === 'annotations') return;
     else if (Array.isArray(value)) for (const [i, item] of value.entries()) yield* visit(item, [...path, i]);
-    else if (isMapping(value)) for (const [name, item] of Object.entries(value)) yield* visit(item, [...path, name], value);
+    else if (isMapping(value))
+      for (const [name, item] of Object.entries(value)) yield* visit(item, [...path, name], value);
     else if (typeof value === 'string' && key !== undefined && embedding < MAX_EMBEDDING && sought.marker.test(value))
       for (const inner of document.embeddedAt(path, value)) yield* search(inner, sought, embedding + 1);
   }
@@ -41,5 +42,7 @@ export function findOne(documents: readonly Located[], file: string, sought: Sou
   if (found.length === 0) throw new InputError(`${file}:1:1: no ${sought.what} found; ${sought.hint}`);
   const places = found.slice(0, 10).map(({ placeOf }) => placeOf([]));
   const lines = places.map(({ line }) => line).join(', ');
-  throw new InputError(`${formatPlace(places[1]!)}: more than one ${sought.what} found, at lines ${lines}; keep one in the file`);
+  throw new InputError(
+    `${formatPlace(places[1]!)}: more than one ${sought.what} found, at lines ${lines}; keep one in the file`,
+  );
 }

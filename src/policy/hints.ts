@@ -40,7 +40,8 @@ const FORMER_KEYS: Readonly<Record<string, string>> = {
 };
 
 export function hintsFor(document: unknown): Hints {
-  const pluginAt = (path: Path) => (path[2] === 'pluginConfig' ? valueAt(document, [...path.slice(0, 4), 'name']) : undefined);
+  const pluginAt = (path: Path) =>
+    path[2] === 'pluginConfig' ? valueAt(document, [...path.slice(0, 4), 'name']) : undefined;
   return {
     homeOf(key, path) {
       if (Object.hasOwn(FORMER_KEYS, key)) return FORMER_KEYS[key];
@@ -52,13 +53,17 @@ export function hintsFor(document: unknown): Hints {
       if (own) return `it belongs under ${own.parents.join('.')}`;
       const [first] = places;
       if (!first) return undefined;
-      if (!first.plugin) return `it belongs ${first.parents.length ? `under ${first.parents.join('.')}` : 'at the top level'}`;
-      const owners = first.plugin === EVICTOR || places.length === 1 ? first.plugin : `a strategy such as ${first.plugin}`;
+      if (!first.plugin)
+        return `it belongs ${first.parents.length ? `under ${first.parents.join('.')}` : 'at the top level'}`;
+      const owners =
+        first.plugin === EVICTOR || places.length === 1 ? first.plugin : `a strategy such as ${first.plugin}`;
       return `it belongs under ${first.parents.join('.')} of ${owners}`;
     },
     misplaced(value, path) {
       const point = value === EVICTOR ? 'filter' : STRATEGIES.get(`${value}`)?.phase;
-      return path[2] === 'plugins' && point ? `${value} cannot be enabled under ${path[3]}; it belongs under ${point}` : undefined;
+      return path[2] === 'plugins' && point
+        ? `${value} cannot be enabled under ${path[3]}; it belongs under ${point}`
+        : undefined;
     },
   };
 }

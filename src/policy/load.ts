@@ -31,14 +31,22 @@ const POLICY: Sought = {
     if (!isMapping(value)) return false;
     if (key === HELM_KEY) return true;
     const saysSo = Object.entries(value).some(
-      ([name, text]) => /^(apiVersion|kind)$/i.test(name) && typeof text === 'string' && /^descheduler(\/|Policy$)/i.test(text),
+      ([name, text]) =>
+        /^(apiVersion|kind)$/i.test(name) && typeof text === 'string' && /^descheduler(\/|Policy$)/i.test(text),
     );
-    return saysSo || (key === undefined && !value.kind && !(HELM_KEY in value) && ('profiles' in value || 'strategies' in value));
+    return (
+      saysSo ||
+      (key === undefined && !value.kind && !(HELM_KEY in value) && ('profiles' in value || 'strategies' in value))
+    );
   },
 };
 
 function toCurrent(given: Mapping): Conversion {
-  const refuse = (path: Path, message: string) => ({ document: { apiVersion: V1ALPHA2 }, problems: [{ path, message }], originOf: () => path });
+  const refuse = (path: Path, message: string) => ({
+    document: { apiVersion: V1ALPHA2 },
+    problems: [{ path, message }],
+    originOf: () => path,
+  });
   if (given.strategies && given.profiles)
     return refuse(['strategies'], 'both strategies (v1alpha1) and profiles (v1alpha2) are set; remove one of them');
   if (given.apiVersion === undefined)
@@ -80,7 +88,10 @@ export function loadPolicy(text: string, file: string): LoadedPolicy {
   const faults = schemaProblems(validatePolicy, policySchema, filled, hintsFor(filled));
   const malformed = faults.filter(({ isMalformed }) => isMalformed).map(({ path }) => path);
   const validating: Problem[] = [...faults, ...checkPolicy(filled as PolicyDocument, malformed)];
-  const problems = [...converting, ...validating.map((problem) => ({ ...problem, path: originOf(configOrigin(problem.path)) }))];
+  const problems = [
+    ...converting,
+    ...validating.map((problem) => ({ ...problem, path: originOf(configOrigin(problem.path)) })),
+  ];
 
   const warnings = raiseErrors(problems, found.placeOf);
   return { policy: toPolicy(filled as PolicyDocument), document, warnings };

@@ -13,17 +13,24 @@ export function withoutNulls(value: unknown, blanks: Mapping = {}, parent = ''):
   if (Array.isArray(value)) return value.map((item) => withoutNulls(item, blanks));
   if (!isMapping(value)) return value;
   const blank = Object.hasOwn(blanks, parent) ? blanks[parent] : undefined;
-  const entries = Object.entries(value).map(([key, item]) => [key, item === null ? blank : withoutNulls(item, blanks, key)]);
+  const entries = Object.entries(value).map(([key, item]) => [
+    key,
+    item === null ? blank : withoutNulls(item, blanks, key),
+  ]);
   // A plugin's args may say what type they are.
-  return Object.fromEntries(entries.filter(([key, item]) => item !== undefined && !(parent === 'args' && /^(apiVersion|kind)$/.test(`${key}`))));
+  return Object.fromEntries(
+    entries.filter(([key, item]) => item !== undefined && !(parent === 'args' && /^(apiVersion|kind)$/.test(`${key}`))),
+  );
 }
 
 /** `helmValues` is the mapping around a policy that was found under Helm's key, where null removes a chart default. */
 export function normalize(given: Mapping, helmValues?: Mapping): Mapping {
   const cleaned = withoutNulls(given, helmValues ? { matchLabels: '' } : BLANKS) as Mapping;
-  const standard = (key: string) => ['apiVersion', 'kind'].find((name) => name.toLowerCase() === key.toLowerCase()) ?? key;
+  const standard = (key: string) =>
+    ['apiVersion', 'kind'].find((name) => name.toLowerCase() === key.toLowerCase()) ?? key;
   const policy = Object.fromEntries(Object.entries(cleaned).map(([key, value]) => [standard(key), value]));
-  const apiVersion = helmValues && (helmValues.deschedulerPolicyAPIVersion ?? (policy.strategies ? V1ALPHA1 : V1ALPHA2));
+  const apiVersion =
+    helmValues && (helmValues.deschedulerPolicyAPIVersion ?? (policy.strategies ? V1ALPHA1 : V1ALPHA2));
   return { apiVersion, kind: KIND, ...policy };
 }
 
@@ -47,7 +54,8 @@ export function supplyConfigs(document: Mapping): (path: Path) => Path {
     for (const phase of ['deschedule', 'balance']) {
       const disabled = listAt(profile, 'plugins', phase, 'disabled');
       for (const [i, name] of listAt(profile, 'plugins', phase, 'enabled').entries())
-        if (STRATEGIES.has(name as string) && !disabled.includes(name)) supply(name as string, 'plugins', phase, 'enabled', i);
+        if (STRATEGIES.has(name as string) && !disabled.includes(name))
+          supply(name as string, 'plugins', phase, 'enabled', i);
     }
     for (const config of configs) if (isMapping(config)) config.args ??= {};
   }

@@ -24,14 +24,21 @@ export function toSpots(events: readonly Event[], text: string): Spot[] {
     const spot: Spot = {
       offset: isScalar ? event.valueStart : event.start,
       children,
-      block: isScalar && event.style === SCALAR_STYLE.LITERAL_BLOCK ? { offset: event.valueStart, indent: event.indent } : undefined,
+      block:
+        isScalar && event.style === SCALAR_STYLE.LITERAL_BLOCK
+          ? { offset: event.valueStart, indent: event.indent }
+          : undefined,
     };
     if (anchor) anchors.set(anchor, spot);
     if (isScalar) return spot;
     for (let key = events[next]!; key.type !== EVENT_ID.POP; key = events[next]!) {
       const first = read();
       if (event.type === EVENT_ID.SEQUENCE) children.set(`${children.size}`, first);
-      else children.set(key.type === EVENT_ID.SCALAR ? getScalarValue(text, key) : '', { ...read(), offset: first.offset });
+      else
+        children.set(key.type === EVENT_ID.SCALAR ? getScalarValue(text, key) : '', {
+          ...read(),
+          offset: first.offset,
+        });
     }
     next++;
     return spot;

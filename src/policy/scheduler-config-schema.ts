@@ -9,7 +9,10 @@ const weighted = { ...closed({ name: text, weight: between(0, 2 ** 31) }), requi
 const pluginSet = closed({ enabled: listOf(weighted), disabled: listOf(weighted) });
 const typed = { apiVersion: text, kind: text } as const;
 const anything = {} as const;
-const requirements = listOf({ ...closed({ key: text, operator: text, values: listOf(text) }), required: ['key', 'operator'] });
+const requirements = listOf({
+  ...closed({ key: text, operator: text, values: listOf(text) }),
+  required: ['key', 'operator'],
+});
 const nodeTerm = closed({ matchExpressions: requirements, matchFields: requirements });
 
 export const PLUGIN_ARGS = {
@@ -21,7 +24,9 @@ export const PLUGIN_ARGS = {
       type: { type: 'string', enum: ['LeastAllocated', 'MostAllocated', 'RequestedToCapacityRatio'] },
       resources: listOf(weighted),
       requestedToCapacityRatio: closed({
-        shape: listOf(closed({ utilization: { ...between(0, 100), default: 0 }, score: { ...between(0, 10), default: 0 } })),
+        shape: listOf(
+          closed({ utilization: { ...between(0, 100), default: 0 }, score: { ...between(0, 10), default: 0 } }),
+        ),
       }),
     }),
   }),
@@ -42,12 +47,18 @@ export const PLUGIN_ARGS = {
       }),
     }),
   }),
-  InterPodAffinity: closed({ ...typed, hardPodAffinityWeight: between(0, 100), ignorePreferredTermsOfExistingPods: { type: 'boolean' } }),
+  InterPodAffinity: closed({
+    ...typed,
+    hardPodAffinityWeight: between(0, 100),
+    ignorePreferredTermsOfExistingPods: { type: 'boolean' },
+  }),
   NodeAffinity: closed({
     ...typed,
     addedAffinity: closed({
       requiredDuringSchedulingIgnoredDuringExecution: closed({ nodeSelectorTerms: listOf(nodeTerm) }),
-      preferredDuringSchedulingIgnoredDuringExecution: listOf(closed({ weight: between(0, 100), preference: nodeTerm })),
+      preferredDuringSchedulingIgnoredDuringExecution: listOf(
+        closed({ weight: between(0, 100), preference: nodeTerm }),
+      ),
     }),
   }),
 } as const;

@@ -6,7 +6,12 @@ import { findOne, type Sought } from './find.ts';
 import { raiseErrors } from './findings.ts';
 import { withoutNulls } from './normalize.ts';
 import { isMapping, likelyMeant, under, type Problem } from './problems.ts';
-import { schedulerConfigSchema, type PLUGIN_ARGS, type SchedulerConfigDocument, type SchedulerProfileDocument } from './scheduler-config-schema.ts';
+import {
+  schedulerConfigSchema,
+  type PLUGIN_ARGS,
+  type SchedulerConfigDocument,
+  type SchedulerProfileDocument,
+} from './scheduler-config-schema.ts';
 import { schemaProblems } from './schema-errors.ts';
 import { validateSchedulerConfig } from './validators.ts';
 
@@ -38,11 +43,18 @@ function weightAt({ plugins = {} }: SchedulerProfileDocument, point: string, plu
 }
 
 function toProfile(profile: SchedulerProfileDocument, percentage = 0): SchedulerProfile {
-  const { scoringStrategy: scoring, ignoredResources = [], ignoredResourceGroups = [] } = argsOf(profile, 'NodeResourcesFit');
+  const {
+    scoringStrategy: scoring,
+    ignoredResources = [],
+    ignoredResourceGroups = [],
+  } = argsOf(profile, 'NodeResourcesFit');
   const balanced = argsOf(profile, 'NodeResourcesBalancedAllocation').resources;
   const spread = argsOf(profile, 'PodTopologySpread');
   const affinity = argsOf(profile, 'InterPodAffinity');
-  const weights = Object.entries(DEFAULT_WEIGHTS).map(([name, weight]) => [name, weightAt(profile, 'score', name, weight)]);
+  const weights = Object.entries(DEFAULT_WEIGHTS).map(([name, weight]) => [
+    name,
+    weightAt(profile, 'score', name, weight),
+  ]);
   return {
     schedulerName: profile.schedulerName || DEFAULT_PROFILE.schedulerName,
     percentageOfNodesToScore: profile.percentageOfNodesToScore ?? percentage,
@@ -67,7 +79,8 @@ function toProfile(profile: SchedulerProfileDocument, percentage = 0): Scheduler
 
 function checkProfile(profile: SchedulerProfileDocument): Problem[] {
   const { type, shape } = toProfile(profile).scoring;
-  const ascends = shape.length > 0 && shape.every((point, i) => i === 0 || point.utilization > shape[i - 1]!.utilization);
+  const ascends =
+    shape.length > 0 && shape.every((point, i) => i === 0 || point.utilization > shape[i - 1]!.utilization);
   const named = [
     ...(profile.pluginConfig ?? []).map(({ name }, i) => ({ name, path: ['pluginConfig', i] })),
     ...Object.entries(profile.plugins ?? {}).flatMap(([point, { enabled = [] }]) =>
@@ -75,11 +88,21 @@ function checkProfile(profile: SchedulerProfileDocument): Problem[] {
     ),
   ];
   return [
-    ...problemIf(type === 'RequestedToCapacityRatio' && !ascends, ['pluginConfig'], `${type} needs a shape whose utilization ascends`),
+    ...problemIf(
+      type === 'RequestedToCapacityRatio' && !ascends,
+      ['pluginConfig'],
+      `${type} needs a shape whose utilization ascends`,
+    ),
     ...named.flatMap(({ name, path }) => {
       if (KNOWN_PLUGINS.includes(name)) return [];
       const meant = likelyMeant(name, KNOWN_PLUGINS);
-      return [{ path, warning: !meant, message: `the plugin ${name} is not modelled${meant ? `; did you mean ${meant}?` : ', so landings may differ'}` }];
+      return [
+        {
+          path,
+          warning: !meant,
+          message: `the plugin ${name} is not modelled${meant ? `; did you mean ${meant}?` : ', so landings may differ'}`,
+        },
+      ];
     }),
   ];
 }

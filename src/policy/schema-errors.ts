@@ -24,16 +24,22 @@ const NOUNS: Record<string, string> = {
   object: 'a mapping of keys to values',
 };
 
-const steps = (pointer: string) => pointer.split('/').slice(1).map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+const steps = (pointer: string) =>
+  pointer
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
 
 export const valueAt = (root: unknown, path: Path): unknown =>
   path.reduce((value, step) => (value as Record<string, unknown> | undefined)?.[step], root);
 
-const nameOf = (path: Path) => (/^\d+$/.test(`${path.at(-1)}`) ? `an entry of ${path.at(-2)}` : `${path.at(-1) ?? 'the document'}`);
+const nameOf = (path: Path) =>
+  /^\d+$/.test(`${path.at(-1)}`) ? `an entry of ${path.at(-2)}` : `${path.at(-1) ?? 'the document'}`;
 
 function typeMend(type: string, value: unknown): string {
   if (type === 'string' && typeof value !== 'object') return '; put it in quotes';
-  if (type === 'array' && value !== null) return isMapping(value) ? '; start each entry with "- "' : '; write it as [a, b]';
+  if (type === 'array' && value !== null)
+    return isMapping(value) ? '; start each entry with "- "' : '; write it as [a, b]';
   if (typeof value !== 'string' || type === 'object') return '';
   if (/^(-?[\d.]+|true|false)$/i.test(value)) return '; remove the quotes';
   return /^[\d.]+\s*%$/.test(value) ? '; remove the percent sign' : '';
@@ -48,7 +54,13 @@ function unknownKey(key: string, path: Path, schema: Schema, hints: Hints): stri
   return `unknown key ${key.slice(0, 80)}; ${likelyMeant(key, known) ? suggest(key, known) : `the keys here are ${known.join(', ')}`}`;
 }
 
-function describe({ keyword, params, propertyName }: ErrorObject, path: Path, value: unknown, schema: Schema, hints: Hints): string {
+function describe(
+  { keyword, params, propertyName }: ErrorObject,
+  path: Path,
+  value: unknown,
+  schema: Schema,
+  hints: Hints,
+): string {
   const name = nameOf(path);
   switch (keyword) {
     case 'additionalProperties':
@@ -61,7 +73,10 @@ function describe({ keyword, params, propertyName }: ErrorObject, path: Path, va
       return `${name} must be ${noun}, not ${value === null ? 'empty' : quote(value)}${typeMend(types[0]!, value)}`;
     }
     case 'enum':
-      return hints.misplaced?.(value, path) ?? `${quote(value)} is not valid as ${name}; ${suggest(`${value}`, params.allowedValues.filter(Boolean))}`;
+      return (
+        hints.misplaced?.(value, path) ??
+        `${quote(value)} is not valid as ${name}; ${suggest(`${value}`, params.allowedValues.filter(Boolean))}`
+      );
     case 'pattern':
       return `${quote(propertyName ?? value)} is not ${schema.title}`;
     case 'minimum':
@@ -75,9 +90,16 @@ function describe({ keyword, params, propertyName }: ErrorObject, path: Path, va
 }
 
 /** Validates `document`, filling in its defaults. */
-export function schemaProblems(validate: ValidateFunction, root: Schema, document: unknown, hints: Hints = {}): SchemaProblem[] {
+export function schemaProblems(
+  validate: ValidateFunction,
+  root: Schema,
+  document: unknown,
+  hints: Hints = {},
+): SchemaProblem[] {
   if (validate(document)) return [];
-  const mistyped = new Set(validate.errors!.filter(({ keyword }) => keyword === 'type').map(({ instancePath }) => instancePath));
+  const mistyped = new Set(
+    validate.errors!.filter(({ keyword }) => keyword === 'type').map(({ instancePath }) => instancePath),
+  );
   return validate
     .errors!.filter(({ keyword }) => keyword !== 'if' && keyword !== 'propertyNames')
     .filter(({ keyword, instancePath }) => keyword === 'type' || !mistyped.has(instancePath))

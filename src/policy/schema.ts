@@ -13,7 +13,8 @@ export const PLUGIN_SCHEMAS: ReadonlyMap<string, Schema> = new Map([
 ]);
 const PLUGINS = [...PLUGIN_SCHEMAS.keys()];
 
-const list = (values: readonly string[]) => ({ type: 'array', items: { type: 'string', enum: values }, default: [] }) as const;
+const list = (values: readonly string[]) =>
+  ({ type: 'array', items: { type: 'string', enum: values }, default: [] }) as const;
 const point = (allowed: readonly string[], description: string) =>
   ({ description, ...closed({ enabled: list(allowed), disabled: list([...PLUGINS, '*']) }) }) as const;
 const strategiesAt = (phase: string) => PLUGINS.filter((name) => STRATEGIES.get(name)?.phase === phase);
@@ -32,7 +33,12 @@ const pluginConfig = {
 
 const profile = closed({
   name: { type: 'string', description: 'Labels the report, Events and metrics.' },
-  pluginConfig: { type: 'array', items: pluginConfig, default: [], description: 'The args of each plugin. A plugin with no entry has its defaults.' },
+  pluginConfig: {
+    type: 'array',
+    items: pluginConfig,
+    default: [],
+    description: 'The args of each plugin. A plugin with no entry has its defaults.',
+  },
   plugins: closed({
     deschedule: point(strategiesAt('deschedule'), 'These run first, in this order. disabled wins over enabled.'),
     balance: point(strategiesAt('balance'), "These run after every profile's deschedule strategies."),
@@ -54,9 +60,12 @@ const provider = {
       ...closed({
         url: { ...text, description: 'The base URL of the Prometheus server.' },
         authToken: {
-          description: "A Secret with the key prometheusAuthToken. Without it, a pod sends its service account's token.",
+          description:
+            "A Secret with the key prometheusAuthToken. Without it, a pod sends its service account's token.",
           required: ['secretReference'],
-          ...closed({ secretReference: { ...closed({ namespace: text, name: text }), required: ['namespace', 'name'] } }),
+          ...closed({
+            secretReference: { ...closed({ namespace: text, name: text }), required: ['namespace', 'name'] },
+          }),
         },
       }),
     },
@@ -69,7 +78,11 @@ const policy = {
   ...closed({
     apiVersion: { type: 'string', enum: [V1ALPHA2] },
     kind: { type: 'string', enum: [KIND] },
-    nodeSelector: { type: 'string', default: '', description: 'The nodes whose pods may go, as kubectl writes a selector.' },
+    nodeSelector: {
+      type: 'string',
+      default: '',
+      description: 'The nodes whose pods may go, as kubectl writes a selector.',
+    },
     maxNoOfPodsToEvictPerNode: wholeNumber('The most evictions from one node in a run.'),
     maxNoOfPodsToEvictPerNamespace: wholeNumber('The most evictions from one namespace in a run.'),
     maxNoOfPodsToEvictTotal: wholeNumber('The most evictions in a run.'),
@@ -79,11 +92,19 @@ const policy = {
       pattern: '^(100|[1-9]?[0-9])%$',
       title: 'a whole number or a percentage such as 25%',
       default: '25%',
-      description: 'How many pods a workload with no PodDisruptionBudget may have down. A percentage rounds down, to at least 1. 100% lifts the rule.',
+      description:
+        'How many pods a workload with no PodDisruptionBudget may have down. A percentage rounds down, to at least 1. 100% lifts the rule.',
     },
     gracePeriodSeconds: { type: 'integer', description: "Replaces each evicted pod's own grace period." },
-    evictionFailureEventNotification: flag('Write a Warning Event for each eviction that a limit, a budget or an error stops.'),
-    metricsProviders: { type: 'array', items: provider, default: [], description: 'Sources of real usage for LowNodeUtilization.' },
+    evictionFailureEventNotification: flag(
+      'Write a Warning Event for each eviction that a limit, a budget or an error stops.',
+    ),
+    metricsProviders: {
+      type: 'array',
+      items: provider,
+      default: [],
+      description: 'Sources of real usage for LowNodeUtilization.',
+    },
     metricsCollector: closed({ enabled: flag('The older way to list the provider KubernetesMetrics.') }),
     tracing: { type: 'object', description: 'Accepted, with no effect.' },
     profiles: { type: 'array', items: profile, default: [], description: 'Each has its own evictor and strategies.' },
@@ -97,12 +118,18 @@ export type ProfileDocument = Infer<typeof profile>;
 function allowingNull(schema: Schema): Schema {
   const optional = (name: string, value: Schema): Schema => {
     if (!value.type || schema.required?.includes(name)) return allowingNull(value);
-    return { ...allowingNull(value), type: [value.type, 'null'].flat(), ...(value.enum && { enum: [...value.enum, null] }) };
+    return {
+      ...allowingNull(value),
+      type: [value.type, 'null'].flat(),
+      ...(value.enum && { enum: [...value.enum, null] }),
+    };
   };
   const { properties, items, allOf, then } = schema;
   return {
     ...schema,
-    ...(properties && { properties: Object.fromEntries(Object.entries(properties).map(([name, value]) => [name, optional(name, value)])) }),
+    ...(properties && {
+      properties: Object.fromEntries(Object.entries(properties).map(([name, value]) => [name, optional(name, value)])),
+    }),
     ...(items && { items: allowingNull(items) }),
     ...(Array.isArray(allOf) && { allOf: allOf.map(allowingNull) }),
     ...(then !== undefined && { then: allowingNull(then as Schema) }),

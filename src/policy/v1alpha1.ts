@@ -7,7 +7,13 @@ import { KIND, V1ALPHA2 } from './schema.ts';
 
 export const V1ALPHA1 = 'descheduler/v1alpha1';
 
-const TOP_LEVEL = ['nodeSelector', 'maxNoOfPodsToEvictPerNode', 'maxNoOfPodsToEvictPerNamespace', 'maxNoOfPodsToEvictTotal', 'maxUnavailablePerWorkload'];
+const TOP_LEVEL = [
+  'nodeSelector',
+  'maxNoOfPodsToEvictPerNode',
+  'maxNoOfPodsToEvictPerNamespace',
+  'maxNoOfPodsToEvictTotal',
+  'maxUnavailablePerWorkload',
+];
 const EVICTOR_PARAMS: Readonly<Record<string, Path>> = {
   thresholdPriority: ['priorityThreshold', 'value'],
   thresholdPriorityClassName: ['priorityThreshold', 'name'],
@@ -21,7 +27,15 @@ const GROUPS: Readonly<Record<string, RegExp>> = {
   podLifeTime: /^PodLifeTime$/,
   failedPods: /^RemoveFailedPods$/,
 };
-const FLAT_PARAMS = ['namespaces', 'labelSelector', 'nodeAffinityType', 'includePreferNoSchedule', 'excludedTaints', 'includedTaints', 'includeSoftConstraints'];
+const FLAT_PARAMS = [
+  'namespaces',
+  'labelSelector',
+  'nodeAffinityType',
+  'includePreferNoSchedule',
+  'excludedTaints',
+  'includedTaints',
+  'includeSoftConstraints',
+];
 const PARAMS = [...Object.keys(EVICTOR_PARAMS), ...Object.keys(GROUPS), ...FLAT_PARAMS];
 const UNUSED_BY_HIGH = ['targetThresholds', 'useDeviationThresholds'];
 
@@ -50,7 +64,8 @@ export function fromV1alpha1(old: Mapping): Conversion {
 
   function switchAt(path: Path): boolean {
     const value = valueAt(old, path) ?? false;
-    if (typeof value !== 'boolean') problems.push({ path, message: `${path.at(-1)} must be true or false, without quotes` });
+    if (typeof value !== 'boolean')
+      problems.push({ path, message: `${path.at(-1)} must be true or false, without quotes` });
     return value === true;
   }
 
@@ -68,7 +83,8 @@ export function fromV1alpha1(old: Mapping): Conversion {
     const args = [...profile, 'pluginConfig', 1, 'args'];
     const params = ['strategies', name, 'params'];
     const takes = (key: string) => Object.hasOwn(schema.properties ?? {}, key);
-    const ignore = (path: Path) => problems.push({ path, warning: true, message: `${name} does not use ${path.at(-1)}` });
+    const ignore = (path: Path) =>
+      problems.push({ path, warning: true, message: `${name} does not use ${path.at(-1)}` });
     profiles.push({
       name: `strategy-${name}-profile`,
       pluginConfig: [{ name: EVICTOR }, { name }],
@@ -102,7 +118,8 @@ export function fromV1alpha1(old: Mapping): Conversion {
   for (const [key] of entriesAt([], ['apiVersion', 'kind', 'strategies', ...TOP_LEVEL, ...Object.keys(OLDER_SWITCHES)]))
     if (TOP_LEVEL.includes(key)) put([key], [key]);
   if (old.maxNoOfPodsToEvictPerNode === 0) {
-    const message = 'a limit of 0 allows no eviction, though it meant no limit up to v0.22 of the Go descheduler; remove the key for no limit';
+    const message =
+      'a limit of 0 allows no eviction, though it meant no limit up to v0.22 of the Go descheduler; remove the key for no limit';
     problems.push({ path: ['maxNoOfPodsToEvictPerNode'], warning: true, message });
   }
   document.profiles = profiles;

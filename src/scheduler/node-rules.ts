@@ -8,10 +8,13 @@ import { range, type Filter, type Scorer } from './plugin.ts';
 
 const CORDON = { key: 'node.kubernetes.io/unschedulable', value: '', effect: 'NoSchedule' };
 
-const addedAffinity = memo(({ addedAffinity: affinity }: SchedulerProfile) => ({
-  selection: toSelection(undefined, affinity?.requiredDuringSchedulingIgnoredDuringExecution),
-  preferences: toPreferences(affinity),
-}), 100);
+const addedAffinity = memo(
+  ({ addedAffinity: affinity }: SchedulerProfile) => ({
+    selection: toSelection(undefined, affinity?.requiredDuringSchedulingIgnoredDuringExecution),
+    preferences: toPreferences(affinity),
+  }),
+  100,
+);
 
 export const cordonFilter: Filter = ({ pod, lookups }) => {
   if (!lookups.anyCordoned || tolerates(pod.spec.tolerations, CORDON)) return undefined;
@@ -38,7 +41,11 @@ const clash = (a: HostPort, b: HostPort) =>
 export const portFilter: Filter = ({ pod, view, cluster }) => {
   if (pod.spec.hostPorts.length === 0) return undefined;
   const taken = pod.spec.hostPorts.map((wanted) =>
-    cluster.total(`port ${JSON.stringify(wanted)}`, view, ({ spec }) => +spec.hostPorts.some((used) => clash(used, wanted))),
+    cluster.total(
+      `port ${JSON.stringify(wanted)}`,
+      view,
+      ({ spec }) => +spec.hostPorts.some((used) => clash(used, wanted)),
+    ),
   );
   return ({ index }) =>
     taken.some((users) => users[index]) ? "node(s) didn't have free ports for the requested pod ports" : undefined;

@@ -20,7 +20,8 @@ export const podAffinityFilter: Filter = ({ pod, view, lookups: { podTerms } }) 
     for (const tally of attracting)
       if (isFirst ? !tally.covers(node) : tally.at(node) === 0) return "node(s) didn't match pod affinity rules";
     for (const tally of repelling) if (tally.at(node)) return "node(s) didn't match pod anti-affinity rules";
-    for (const tally of objecting) if (tally.at(node)) return "node(s) didn't satisfy existing pods anti-affinity rules";
+    for (const tally of objecting)
+      if (tally.at(node)) return "node(s) didn't satisfy existing pods anti-affinity rules";
     return undefined;
   };
 };

@@ -46,7 +46,9 @@ export class PodTerms {
 
   /** The terms of other pods that match this one. */
   aimedAt(pod: Labelled): CarriedTerm[] {
-    return this.#carried().matching(pod.labels).filter(({ term }) => this.#reaches(term, pod.namespace));
+    return this.#carried()
+      .matching(pod.labels)
+      .filter(({ term }) => this.#reaches(term, pod.namespace));
   }
 
   carriersOf({ name, term, carriers }: CarriedTerm, view: View): Tally {
@@ -65,7 +67,9 @@ export class PodTerms {
     for (const cohort of this.#cluster.cohorts)
       for (const { term, effect } of termsOf(cohort.spec)) {
         const name = `carrying ${effect} ${JSON.stringify(term)}`;
-        getOrMake(carried, name, () => ({ name, term, selector: term.selector, effect, carriers: [] })).carriers.push(cohort);
+        getOrMake(carried, name, () => ({ name, term, selector: term.selector, effect, carriers: [] })).carriers.push(
+          cohort,
+        );
       }
     return new SelectorIndex(carried.values());
   });

@@ -72,7 +72,8 @@ export class Scheduler {
     const pinnedTo = isOwnedBy(pod, ['DaemonSet'])
       ? pod.nodeName
       : this.#cluster.workloads.of(pod)?.controller?.nodeName;
-    if (pinnedTo) tests.unshift((node) => (node.name === pinnedTo ? undefined : "node(s) didn't match the requested node name"));
+    if (pinnedTo)
+      tests.unshift((node) => (node.name === pinnedTo ? undefined : "node(s) didn't match the requested node name"));
     const unsafe = this.#unsafe;
     return (node) => {
       for (let i = 0; i < tests.length; i++) {

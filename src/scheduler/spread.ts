@@ -12,7 +12,11 @@ const SYSTEM_DEFAULTS = [
   { topologyKey: ZONE, maxSkew: 5, whenUnsatisfiable: 'ScheduleAnyway' },
 ];
 const SPREAD_OWNERS = ['ReplicaSet', 'StatefulSet', 'ReplicationController'];
-const PER_POD_LABELS = ['statefulset.kubernetes.io/pod-name', 'apps.kubernetes.io/pod-index', 'controller-revision-hash'];
+const PER_POD_LABELS = [
+  'statefulset.kubernetes.io/pod-name',
+  'apps.kubernetes.io/pod-index',
+  'controller-revision-hash',
+];
 
 /** A snapshot may lack the owner. Its selector is then taken to be the labels that replicas share. */
 function ownerSelector(cluster: Cluster, pod: Pod): Selector {
@@ -28,7 +32,12 @@ function constraintsOf({ pod, profile, cluster, lookups }: Cycle, hard: boolean)
     .map((constraint) => toSpreadConstraint(constraint, pod.labels))
     .filter((constraint) => constraint.hard === hard);
   if (defaults.length === 0) return NONE;
-  const selector = [...lookups.services()(pod).flatMap((service) => service.selector), ...ownerSelector(cluster, pod)];
+  const selector = [
+    ...lookups
+      .services()(pod)
+      .flatMap((service) => service.selector),
+    ...ownerSelector(cluster, pod),
+  ];
   return selector.length > 0 ? defaults.map((constraint) => ({ ...constraint, selector })) : NONE;
 }
 
@@ -78,7 +87,10 @@ export const spreadFilter: Filter = (cycle) => {
   const limits = constraints.map((constraint) => {
     const { tally, domainsName } = spreadTally(cycle, constraint, keys);
     const domains = getOrMake(lookups.domainCounts, domainsName, () =>
-      countDomains(tally, cluster.nodes.filter((node) => tally.covers(node))),
+      countDomains(
+        tally,
+        cluster.nodes.filter((node) => tally.covers(node)),
+      ),
     );
     const anyEmpty = tally.counts.size < domains || domains < constraint.minDomains;
     const fewest = anyEmpty ? 0 : range(tally.counts.values()).min;

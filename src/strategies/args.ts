@@ -37,7 +37,10 @@ export const includeExclude = (what: string, description: string, name: { title?
     type: 'object',
     description,
     additionalProperties: false,
-    properties: { include: { ...names(`Only these ${what}.`), items }, exclude: { ...names(`All but these ${what}.`), items } },
+    properties: {
+      include: { ...names(`Only these ${what}.`), items },
+      exclude: { ...names(`All but these ${what}.`), items },
+    },
   } as const;
 };
 
@@ -94,7 +97,9 @@ export const checkIncludeExclude = (key: string, lists: Infer<typeof namespaces>
 export const checkSelector = (key: string, selector: Infer<typeof labelSelector> | undefined) =>
   (selector?.matchExpressions ?? []).flatMap(({ operator, values = [] }, i) => {
     const takesValues = operator === 'In' || operator === 'NotIn';
-    const message = takesValues ? `${operator} needs at least one of values` : `${operator} takes no values; remove them`;
+    const message = takesValues
+      ? `${operator} needs at least one of values`
+      : `${operator} takes no values; remove them`;
     return problemIf(takesValues !== values.length > 0, [key, 'matchExpressions', i], message);
   });
 

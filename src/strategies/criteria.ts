@@ -22,7 +22,8 @@ export function removeMatching(run: Run, given: readonly (Criterion | false)[], 
         const reason = criteria.map((criterion) => criterion.describe(pod, true)).join(' and ');
         if ((yield { kind: 'removal', pod, reason }) && pod.state.phase === 'Succeeded') completed++;
       }
-      if (completed) run.warn(`takes ${plural(completed, 'completed pod')}, and the logs go too; set states to keep them`);
+      if (completed)
+        run.warn(`takes ${plural(completed, 'completed pod')}, and the logs go too; set states to keep them`);
     },
     spares: (pod) => criteria.find((criterion) => !criterion.holds(pod))?.describe(pod, false) ?? 'matches',
   };

@@ -57,7 +57,12 @@ export const removeDuplicates = defineStrategy({
             const share = shareOf(pod);
             if (twins <= share) continue;
             const reason = `is one of ${twins} replicas on its node, where an even share is ${share}`;
-            yield { kind: 'move', pod, reason, faultOf: (to) => (twinsOn(to, pod) < share ? undefined : crowding(pod, to)) };
+            yield {
+              kind: 'move',
+              pod,
+              reason,
+              faultOf: (to) => (twinsOn(to, pod) < share ? undefined : crowding(pod, to)),
+            };
           }
         }
       },

@@ -1,5 +1,14 @@
 import { exitCodes, flag, names, scope } from './args.ts';
-import { exitedWith, hasAny, notOwnedBy, olderThan, oldestFirst, reasonsOf, removeMatching, type Criterion } from './criteria.ts';
+import {
+  exitedWith,
+  hasAny,
+  notOwnedBy,
+  olderThan,
+  oldestFirst,
+  reasonsOf,
+  removeMatching,
+  type Criterion,
+} from './criteria.ts';
 import { defineStrategy } from './strategy.ts';
 
 const failed: Criterion = {

@@ -20,7 +20,10 @@ export const highNodeUtilization = defineStrategy({
     required: ['thresholds'],
     properties: {
       thresholds: percentages('A node is underused when every one of these resources is at or below its percentage.'),
-      evictionModes: choices(['OnlyThresholdingResources'], 'Empty nodes only of the pods that request a thresholded resource.'),
+      evictionModes: choices(
+        ['OnlyThresholdingResources'],
+        'Empty nodes only of the pods that request a thresholded resource.',
+      ),
       ...utilizationArgs,
     },
   },
@@ -36,7 +39,8 @@ export const highNodeUtilization = defineStrategy({
     const mustLeave = (pod: Pod) =>
       !isOwnedBy(pod, ['DaemonSet']) &&
       !isStatic(pod.annotations) &&
-      (args.evictionModes.length === 0 || pod.spec.containerResources.some((resource) => low.resources.includes(resource)));
+      (args.evictionModes.length === 0 ||
+        pod.spec.containerResources.some((resource) => low.resources.includes(resource)));
     const tenants = cluster.total(`tenants ${JSON.stringify(args)}`, View.live, (pod) => +mustLeave(pod));
     const tenantsOf = (node: Node) => cluster.podsOn(node).filter(mustLeave);
     const emptying = new Set<Node>();
@@ -51,12 +55,16 @@ export const highNodeUtilization = defineStrategy({
         if (!tenants[to.index]) return 'is empty';
         return intoUnderused || receiving.has(to) || !isUnder(to) ? undefined : 'is underused too';
       };
-      return tenantsOf(node).sort(cheapestFirst(cluster)).map((pod) => ({ kind: 'move', pod, reason, faultOf }));
+      return tenantsOf(node)
+        .sort(cheapestFirst(cluster))
+        .map((pod) => ({ kind: 'move', pod, reason, faultOf }));
     }
 
     function obstacleTo(moves: readonly Move[], when: Parameters<typeof run.rehearse>[1]): Obstacle | undefined {
       const pod = moves.find((move) => !run.inScope(move.pod))?.pod;
-      return pod ? { pod, objection: { rule: 'node-not-emptied', reason: 'is out of scope' } } : run.rehearse(moves, when);
+      return pod
+        ? { pod, objection: { rule: 'node-not-emptied', reason: 'is out of scope' } }
+        : run.rehearse(moves, when);
     }
 
     function* empty(node: Node, moves: readonly Move[]): Proposals {
@@ -80,7 +88,9 @@ export const highNodeUtilization = defineStrategy({
       const obstacle = obstacleTo(moves, 'over several runs');
       if (obstacle) {
         const reason = `is on a node that ${fullName(obstacle.pod)} keeps in use`;
-        return yield* hold(moves, (pod) => (pod === obstacle.pod ? obstacle.objection : { rule: 'node-not-emptied', reason }));
+        return yield* hold(moves, (pod) =>
+          pod === obstacle.pod ? obstacle.objection : { rule: 'node-not-emptied', reason },
+        );
       }
       if (waiting.length > 0 && !roomIsPromised) {
         emptying.add(node);
@@ -88,13 +98,18 @@ export const highNodeUtilization = defineStrategy({
         emptying.delete(node);
       }
       if (!roomIsPromised) return yield* empty(node, moves);
-      yield* hold(moves, () => ({ rule: 'node-not-emptied', reason: 'must wait until the nodes already begun are empty' }));
+      yield* hold(moves, () => ({
+        rule: 'node-not-emptied',
+        reason: 'must wait until the nodes already begun are empty',
+      }));
     }
 
     function judgeNode(node: Node) {
       const { resource, text } = low.decider(node);
       const missing = lacking(node);
-      const verdict = missing ? `not underused: it has no ${missing}` : `${isUnder(node) ? 'underused' : 'not underused'}: ${text}`;
+      const verdict = missing
+        ? `not underused: it has no ${missing}`
+        : `${isUnder(node) ? 'underused' : 'not underused'}: ${text}`;
       return { verdict, decidedBy: missing ?? resource, percents: percentsOf(usage, node, args.thresholds) };
     }
 
@@ -102,11 +117,20 @@ export const highNodeUtilization = defineStrategy({
       *propose() {
         const underused = low.rank(run.nodes.filter(isUnder)).reverse();
         const measurable = run.nodes.filter((node) => !lacking(node));
-        const idle = whyIdle(run, usage, low, measurable.length ? measurable : run.nodes, underused.length, args.numberOfNodes);
+        const idle = whyIdle(
+          run,
+          usage,
+          low,
+          measurable.length ? measurable : run.nodes,
+          underused.length,
+          args.numberOfNodes,
+        );
         if (idle) return run.note(idle);
         run.note('the underused nodes hold no pod that would have to leave');
         const isSource = (node: Node) =>
-          tenants[node.index] && !emptying.has(node) && !receiving.has(node) &&
+          tenants[node.index] &&
+          !emptying.has(node) &&
+          !receiving.has(node) &&
           !tenantsOf(node).some((pod) => cluster.isPredicted(pod));
 
         // Busy nodes are filled first, so that as many underused ones as possible can go.

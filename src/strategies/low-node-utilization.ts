@@ -36,7 +36,11 @@ const schema = {
           additionalProperties: false,
           required: ['query'],
           properties: {
-            query: { type: 'string', minLength: 1, description: 'Gives each node a value from 0 to 1, with its name as instance.' },
+            query: {
+              type: 'string',
+              minLength: 1,
+              description: 'Gives each node a value from 0 to 1, with its name as instance.',
+            },
           },
         },
       },
@@ -46,12 +50,17 @@ const schema = {
 } as const;
 type Args = Infer<typeof schema>;
 
-const sourceOf = ({ metricsUtilization: metrics }: Args) => (metrics?.metricsServer ? 'KubernetesMetrics' : metrics?.source);
+const sourceOf = ({ metricsUtilization: metrics }: Args) =>
+  metrics?.metricsServer ? 'KubernetesMetrics' : metrics?.source;
 
 function checkThresholds({ thresholds, targetThresholds, useDeviationThresholds }: Args): ArgsProblem[] {
   const unpaired = (key: string, own: utilization.Percents, otherKey: string, other: utilization.Percents) =>
     Object.keys(own).flatMap((resource) =>
-      problemIf(!Object.hasOwn(other, resource), [key, resource], `${resource} is in ${key}; add it to ${otherKey} too`),
+      problemIf(
+        !Object.hasOwn(other, resource),
+        [key, resource],
+        `${resource} is in ${key}; add it to ${otherKey} too`,
+      ),
     );
   return [
     ...unpaired('thresholds', thresholds, 'targetThresholds', targetThresholds),
@@ -70,14 +79,23 @@ function checkMetrics(args: Args): ArgsProblem[] {
   const metrics = args.metricsUtilization;
   const source = sourceOf(args);
   const path = ['metricsUtilization'];
-  const measurable = source && { KubernetesMetrics: ['cpu', 'memory', 'pods'], Prometheus: [PROMETHEUS_RESOURCE] }[source];
+  const measurable =
+    source && { KubernetesMetrics: ['cpu', 'memory', 'pods'], Prometheus: [PROMETHEUS_RESOURCE] }[source];
   return [
     ...problemIf(metrics && !source, path, 'metricsUtilization needs a source: KubernetesMetrics or Prometheus'),
     ...problemIf(metrics?.metricsServer && metrics.source, path, 'both metricsServer and source are set; keep source'),
     ...problemIf(source === 'Prometheus' && !metrics?.prometheus, path, 'source Prometheus needs prometheus.query'),
-    ...problemIf(source === 'KubernetesMetrics' && metrics?.prometheus, [...path, 'prometheus'], 'prometheus needs source: Prometheus'),
+    ...problemIf(
+      source === 'KubernetesMetrics' && metrics?.prometheus,
+      [...path, 'prometheus'],
+      'prometheus needs source: Prometheus',
+    ),
     ...Object.keys(args.thresholds).flatMap((resource) =>
-      problemIf(measurable && !measurable.includes(resource), ['thresholds', resource], `${source} measures only ${measurable?.join(', ')}`),
+      problemIf(
+        measurable && !measurable.includes(resource),
+        ['thresholds', resource],
+        `${source} measures only ${measurable?.join(', ')}`,
+      ),
     ),
   ];
 }
@@ -120,7 +138,10 @@ export const lowNodeUtilization = defineStrategy({
     const high = line(args.targetThresholds, 1);
     const isUnder = (node: Node) => !node.cordoned && !low().isCrossedBy(node);
     const perNode = args.evictionLimits?.node ?? (usage.basis === 'Prometheus' ? 1 : Infinity);
-    const atLimit: Objection = { rule: 'node-limit', reason: `is on a node that has lost the ${perNode} that evictionLimits.node allows` };
+    const atLimit: Objection = {
+      rule: 'node-limit',
+      reason: `is on a node that has lost the ${perNode} that evictionLimits.node allows`,
+    };
     const relieved = new Set<Node>();
 
     function overshoot(pod: Pod, to: Node): string | undefined {
@@ -131,7 +152,7 @@ export const lowNodeUtilization = defineStrategy({
 
     function* relieve(node: Node): Proposals {
       const untried = new Set(cluster.podsOn(node).filter((pod) => !cluster.isPredicted(pod) && run.inScope(pod)));
-      for (let moved = 0; high().isCrossedBy(node); ) {
+      for (let moved = 0; high().isCrossedBy(node);) {
         const [pod] = fewestVictims(cluster, usage, high(), node, [...untried]);
         if (!pod || (moved >= perNode && usage.basis === 'Prometheus')) return;
         untried.delete(pod);
@@ -148,7 +169,9 @@ export const lowNodeUtilization = defineStrategy({
       if (!usage.isKnown(node)) return { verdict: 'left out: it has no usage sample', percents: {} };
       const over = !isUnder(node) && high().isCrossedBy(node);
       const { resource, text } = (over ? high() : low()).decider(node);
-      const between = low().isCrossedBy(node) ? 'neither underused nor overused' : 'cordoned, so not counted as underused';
+      const between = low().isCrossedBy(node)
+        ? 'neither underused nor overused'
+        : 'cordoned, so not counted as underused';
       const verdict = `${over ? 'overused' : isUnder(node) ? 'underused' : between}: ${text}`;
       return { verdict, decidedBy: resource, percents: utilization.percentsOf(usage, node, args.thresholds) };
     }
@@ -164,7 +187,9 @@ export const lowNodeUtilization = defineStrategy({
         if (overused.length > 0) run.note('no pod in scope frees what the overused nodes have too much of');
         else {
           const closest = high().rank(nodes)[0]!;
-          run.note(`no node is over targetThresholds: the closest, ${closest.name}, is at ${high().decider(closest).text}`);
+          run.note(
+            `no node is over targetThresholds: the closest, ${closest.name}, is at ${high().decider(closest).text}`,
+          );
         }
         for (const node of overused) yield* relieve(node);
       },

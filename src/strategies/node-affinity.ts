@@ -43,8 +43,7 @@ export const nodeAffinity = defineStrategy({
     const isMisplaced = (pod: Pod) => !!pod.spec.selection.terms && !selects(pod.spec.selection, cluster.nodeOf(pod)!);
     const prefersAnother = (pod: Pod) =>
       pod.spec.preferences.length > 0 && bestLiking(pod) > liking(pod, cluster.nodeOf(pod)!);
-    const wanted = (test: (pod: Pod) => boolean) =>
-      run.candidates().filter(test).sort(cheapestFirst(cluster));
+    const wanted = (test: (pod: Pod) => boolean) => run.candidates().filter(test).sort(cheapestFirst(cluster));
 
     function* required(): Proposals {
       for (const pod of wanted(isMisplaced))
@@ -55,7 +54,12 @@ export const nodeAffinity = defineStrategy({
       for (const pod of wanted(prefersAnother)) {
         const own = liking(pod, cluster.nodeOf(pod)!);
         const reason = `prefers other nodes (weight ${bestLiking(pod)}, against ${own} for its own)`;
-        yield { kind: 'move', pod, reason, faultOf: (to) => (liking(pod, to) > own ? undefined : 'it likes no better') };
+        yield {
+          kind: 'move',
+          pod,
+          reason,
+          faultOf: (to) => (liking(pod, to) > own ? undefined : 'it likes no better'),
+        };
       }
     }
 

@@ -6,9 +6,15 @@ import { defineStrategy } from './strategy.ts';
 
 /** The taints that Kubernetes itself sets in a node's life. `out-of-service` is set by a person, to get pods off. */
 const WELL_KNOWN = new Set([
-  ...['not-ready', 'unreachable', 'unschedulable', 'memory-pressure', 'disk-pressure', 'pid-pressure', 'network-unavailable'].map(
-    (name) => `node.kubernetes.io/${name}`,
-  ),
+  ...[
+    'not-ready',
+    'unreachable',
+    'unschedulable',
+    'memory-pressure',
+    'disk-pressure',
+    'pid-pressure',
+    'network-unavailable',
+  ].map((name) => `node.kubernetes.io/${name}`),
   'node.cloudprovider.kubernetes.io/uninitialized',
   'node.cloudprovider.kubernetes.io/shutdown',
 ]);
@@ -24,7 +30,9 @@ export const nodeTaints = defineStrategy({
     description: 'Removes pods from nodes with a NoSchedule taint that they do not tolerate. A cordon is such a taint.',
     additionalProperties: false,
     properties: {
-      includePreferNoSchedule: flag('Also move pods off PreferNoSchedule taints, if they would land on a node without one.'),
+      includePreferNoSchedule: flag(
+        'Also move pods off PreferNoSchedule taints, if they would land on a node without one.',
+      ),
       excludedTaints: names('Taints to ignore, as key or key=value.'),
       includedTaints: {
         type: 'array',
@@ -57,7 +65,8 @@ export const nodeTaints = defineStrategy({
       (!args.includedTaints || isListed(args.includedTaints, taint));
     const hardFirst = (a: Taint, b: Taint) => +(a.effect !== 'NoSchedule') - +(b.effect !== 'NoSchedule');
     const counting = cluster.nodes.map((node) => node.taints.filter(counts).sort(hardFirst));
-    const violated = (pod: Pod, node: Node) => counting[node.index]!.find((taint) => !tolerates(pod.spec.tolerations, taint));
+    const violated = (pod: Pod, node: Node) =>
+      counting[node.index]!.find((taint) => !tolerates(pod.spec.tolerations, taint));
     const faultOf = (pod: Pod, to: Node) => {
       const taint = violated(pod, to);
       return taint && `has the taint ${formatTaint(taint)}`;

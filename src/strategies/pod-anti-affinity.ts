@@ -43,7 +43,9 @@ export const podAntiAffinity = defineStrategy({
         }
       },
       spares: (pod) =>
-        conflicts(pod) > 0 ? 'has a conflict that another eviction ends' : 'has no required anti-affinity that is broken',
+        conflicts(pod) > 0
+          ? 'has a conflict that another eviction ends'
+          : 'has no required anti-affinity that is broken',
     };
   },
 });

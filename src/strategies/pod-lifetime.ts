@@ -1,7 +1,25 @@
 import type { Infer } from './infer.ts';
 import type { Pod } from '../model/pod.ts';
-import { checkIncludeExclude, choices, exitCodes, flag, includeExclude, problemIf, scope, wholeNumber } from './args.ts';
-import { exitedWith, hasAny, notOwnedBy, olderThan, oldestFirst, reasonsOf, removeMatching, type Criterion } from './criteria.ts';
+import {
+  checkIncludeExclude,
+  choices,
+  exitCodes,
+  flag,
+  includeExclude,
+  problemIf,
+  scope,
+  wholeNumber,
+} from './args.ts';
+import {
+  exitedWith,
+  hasAny,
+  notOwnedBy,
+  olderThan,
+  oldestFirst,
+  reasonsOf,
+  removeMatching,
+  type Criterion,
+} from './criteria.ts';
 import { defineStrategy } from './strategy.ts';
 
 const STATES = `Running Pending Succeeded Failed Unknown NodeAffinity NodeLost Shutdown UnexpectedAdmissionError
@@ -44,12 +62,18 @@ export const podLifeTime = defineStrategy({
   reaches: 'finished',
   schema: {
     type: 'object',
-    description: 'Removes pods that are too old or in a given state, oldest first. Every criterion that is set must hold.',
+    description:
+      'Removes pods that are too old or in a given state, oldest first. Every criterion that is set must hold.',
     additionalProperties: false,
     properties: {
       maxPodLifeTimeSeconds: wholeNumber('Only pods older than this, counted from their creation.'),
       states: choices(STATES, 'Only pods with one of these as phase, reason, or current reason of a container.'),
-      conditions: { type: 'array', items: condition, default: [], description: 'Only pods with a condition that matches one entry.' },
+      conditions: {
+        type: 'array',
+        items: condition,
+        default: [],
+        description: 'Only pods with a condition that matches one entry.',
+      },
       exitCodes,
       ownerKinds: includeExclude('kinds', 'The kinds of owner whose pods may go.'),
       includingInitContainers: flag('Init containers count for states and exitCodes.'),
@@ -59,7 +83,8 @@ export const podLifeTime = defineStrategy({
   },
   check: (args) => [
     ...problemIf(
-      args.maxPodLifeTimeSeconds === undefined && args.states.length + args.conditions.length + args.exitCodes.length === 0,
+      args.maxPodLifeTimeSeconds === undefined &&
+        args.states.length + args.conditions.length + args.exitCodes.length === 0,
       [],
       'PodLifeTime needs at least one of maxPodLifeTimeSeconds, states, conditions and exitCodes',
     ),

@@ -24,7 +24,11 @@ export function fewestVictims(cluster: Cluster, usage: Usage, line: Line, node: 
     frees.reduce((sum, amount, i) => sum + Math.min(amount, Math.max(0, missing[i]!)) / excess[i]!, 0);
   const shift = ({ frees }: Victim, sign: number) => frees.forEach((amount, i) => (missing[i]! += sign * amount));
   const isBetter = (a: Victim, b: Victim) =>
-    (importance(a.pod, b.pod) || relief(b) - relief(a) || byQos(a.pod, b.pod) || a.size - b.size || unreadyFirst(a.pod, b.pod)) < 0;
+    (importance(a.pod, b.pod) ||
+      relief(b) - relief(a) ||
+      byQos(a.pod, b.pod) ||
+      a.size - b.size ||
+      unreadyFirst(a.pod, b.pod)) < 0;
 
   const chosen: Victim[] = [];
   while (missing.some((amount) => amount > 0)) {

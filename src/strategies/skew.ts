@@ -66,14 +66,21 @@ export function spreadsIn(run: Run, kinds: readonly string[]): (pod: Pod) => Spr
   return (pod) => {
     const { spread, selection, tolerations } = pod.spec;
     return spread
-      .filter(({ hard, selector }) => kinds.includes(hard ? 'DoNotSchedule' : 'ScheduleAnyway') && matches(selector, pod.labels))
+      .filter(
+        ({ hard, selector }) =>
+          kinds.includes(hard ? 'DoNotSchedule' : 'ScheduleAnyway') && matches(selector, pod.labels),
+      )
       .map((constraint) => {
         const keys = spread.filter(({ hard }) => hard === constraint.hard).map(({ topologyKey }) => topologyKey);
         const { tally, domainsName } = spreadTally({ pod, cluster, lookups }, constraint, keys);
-        const usable = getOrMake(usableDomains, `${domainsName} ${lookups.idOf(selection)} ${lookups.idOf(tolerations)}`, () => {
-          const nodes = run.nodes.filter(lookups.usable(selection, tolerations)).filter((node) => tally.covers(node));
-          return new Set(nodes.map((node) => tally.topology.domainOf(node)));
-        });
+        const usable = getOrMake(
+          usableDomains,
+          `${domainsName} ${lookups.idOf(selection)} ${lookups.idOf(tolerations)}`,
+          () => {
+            const nodes = run.nodes.filter(lookups.usable(selection, tolerations)).filter((node) => tally.covers(node));
+            return new Set(nodes.map((node) => tally.topology.domainOf(node)));
+          },
+        );
         return new Spread(constraint, tally, usable);
       });
   };
@@ -85,4 +92,3 @@ export function worsened(spreads: readonly Spread[], from: Node, to: Node): stri
   const harmed = spreads.find((spread) => (spread.constraint.hard || !mendsHard) && spread.isWorsenedBy(from, to));
   return harmed && `would crowd ${harmed.describe(to)}`;
 }
-

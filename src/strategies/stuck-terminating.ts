@@ -17,10 +17,16 @@ export const stuckTerminatingPods = defineStrategy({
     description: 'Force-deletes pods that are past their grace period on a node that has long been not Ready.',
     additionalProperties: false,
     properties: {
-      minNodeNotReadySeconds: { type: 'integer', minimum: 0, default: 600, description: 'How long the node must have been not Ready.' },
+      minNodeNotReadySeconds: {
+        type: 'integer',
+        minimum: 0,
+        default: 600,
+        description: 'How long the node must have been not Ready.',
+      },
       safeToForceDelete: {
         ...labelSelector,
-        description: 'StatefulSet pods and pods with a ReadWriteOnce claim go only if they match this, or their node is out of service.',
+        description:
+          'StatefulSet pods and pods with a ReadWriteOnce claim go only if they match this, or their node is out of service.',
       },
       ...scope,
     },
@@ -57,11 +63,15 @@ export const stuckTerminatingPods = defineStrategy({
 
     function objectionTo(pod: Pod, node: Node): Objection | undefined {
       if (down * 2 > cluster.nodes.length)
-        return { rule: 'suspect-network', reason: `may still be running: ${down} of ${cluster.nodes.length} nodes are not Ready` };
+        return {
+          rule: 'suspect-network',
+          reason: `may still be running: ${down} of ${cluster.nodes.length} nodes are not Ready`,
+        };
       if (pod.deletion?.hasFinalizers && pod.deletion.graceSeconds === 0)
         return { rule: 'finalizer', reason: 'is already force-deleted and waits only for a finalizer' };
       const danger = dangerOf(pod);
-      if (!danger || matches(safe, pod.labels) || node.taints.some(({ key }) => key === OUT_OF_SERVICE)) return undefined;
+      if (!danger || matches(safe, pod.labels) || node.taints.some(({ key }) => key === OUT_OF_SERVICE))
+        return undefined;
       const mend = `taint the node ${OUT_OF_SERVICE} once it is off, or list the pod in safeToForceDelete`;
       return { rule: 'may-be-writing', reason: `${danger} and may still be writing; ${mend}` };
     }

@@ -35,7 +35,10 @@ export const tooManyRestarts = defineStrategy({
           holds: (pod) => restarts(pod) >= threshold,
           describe: (pod) => `has restarted ${plural(restarts(pod), 'time')} (threshold ${threshold})`,
         },
-        hasAny('state', args.states, (pod) => [pod.state.phase, ...containersOf(pod, args).map(({ waiting }) => waiting)]),
+        hasAny('state', args.states, (pod) => [
+          pod.state.phase,
+          ...containersOf(pod, args).map(({ waiting }) => waiting),
+        ]),
       ],
       (a, b) => restarts(b) - restarts(a),
     );

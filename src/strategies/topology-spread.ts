@@ -15,7 +15,10 @@ export const topologySpread = defineStrategy({
     description: "Moves the fewest pods that bring a workload back within its topology spread constraints' maxSkew.",
     additionalProperties: false,
     properties: {
-      constraints: choices(['DoNotSchedule', 'ScheduleAnyway'], 'The kinds of constraint to act on. Empty means DoNotSchedule.'),
+      constraints: choices(
+        ['DoNotSchedule', 'ScheduleAnyway'],
+        'The kinds of constraint to act on. Empty means DoNotSchedule.',
+      ),
       topologyBalanceNodeFit: {
         type: 'boolean',
         default: true,
@@ -33,7 +36,8 @@ export const topologySpread = defineStrategy({
     // Pods that one selector spreads stand in for each other, so priority counts before being an only replica.
     const cheaper: Order = (a, b) => byPriority(a, b) || onlyLast(a, b) || byQos(a, b) || unreadyFirst(a, b);
     const rulesOf = memo(
-      ({ spread, selection, tolerations }: PodSpec) => `${idOf(selection)} ${idOf(tolerations)} ${JSON.stringify(spread)}`,
+      ({ spread, selection, tolerations }: PodSpec) =>
+        `${idOf(selection)} ${idOf(tolerations)} ${JSON.stringify(spread)}`,
       1000,
     );
     const groupOf = (pod: Pod) =>
@@ -56,15 +60,13 @@ export const topologySpread = defineStrategy({
         }
         if (broken) found.push({ pod, node, broken, excess });
       }
-      return found.sort(
-        (a, b) => reluctantLast(a.pod, b.pod) || b.broken - a.broken || b.excess - a.excess,
-      );
+      return found.sort((a, b) => reluctantLast(a.pod, b.pod) || b.broken - a.broken || b.excess - a.excess);
     }
 
     function* balance(group: readonly Pod[]): Proposals {
       const spreads = spreadsOf(group[0]!);
       const untried = new Set(group.toSorted(cheaper));
-      for (let moved = true; moved; ) {
+      for (let moved = true; moved;) {
         moved = false;
         for (const { pod, node } of donors(untried, spreads)) {
           untried.delete(pod);
@@ -72,7 +74,9 @@ export const topologySpread = defineStrategy({
           const counts = `${broken.tally.at(node)} pods against ${broken.fewest()} in the emptiest domain`;
           const reason = `is in ${broken.describe(node)}, with ${counts} (maxSkew ${broken.constraint.maxSkew})`;
           const faultOf = (to: Node) =>
-            spreads.some((spread) => spread.isImprovedBy(node, to)) ? worsened(spreads, node, to) : 'does not lower the skew';
+            spreads.some((spread) => spread.isImprovedBy(node, to))
+              ? worsened(spreads, node, to)
+              : 'does not lower the skew';
           moved = !!(yield { kind: 'move', pod, reason, faultOf });
           if (moved) break;
         }
@@ -87,9 +91,12 @@ export const topologySpread = defineStrategy({
       spares(pod) {
         const spreads = spreadsOf(pod);
         if (spreads.length === 0) return 'has no spread constraint of the listed kinds that selects it';
-        return donors([pod], spreads).length > 0 ? 'is in a crowded domain, but other pods move' : 'is in no domain that exceeds maxSkew';
+        return donors([pod], spreads).length > 0
+          ? 'is in a crowded domain, but other pods move'
+          : 'is in no domain that exceeds maxSkew';
       },
-      guard: (pod, from, to) => (pod.spec.spread.length > 0 && run.inScope(pod) ? worsened(spreadsOf(pod), from, to) : undefined),
+      guard: (pod, from, to) =>
+        pod.spec.spread.length > 0 && run.inScope(pod) ? worsened(spreadsOf(pod), from, to) : undefined,
     };
   },
 });

@@ -23,9 +23,13 @@ export const utilizationArgs = {
   evictableNamespaces: { ...namespaces, description: 'Pods in the namespaces under exclude stay, but count as usage.' },
 } as const;
 
-const STANDARD_RESOURCE = /^(cpu|memory|pods|ephemeral-storage|MetricResource|(hugepages|attachable-volumes)-.+|.+\/.+)$/;
+const STANDARD_RESOURCE =
+  /^(cpu|memory|pods|ephemeral-storage|MetricResource|(hugepages|attachable-volumes)-.+|.+\/.+)$/;
 
-export const checkUtilization = (args: { thresholds: Percents; evictableNamespaces?: { include: readonly string[] } }): ArgsProblem[] => [
+export const checkUtilization = (args: {
+  thresholds: Percents;
+  evictableNamespaces?: { include: readonly string[] };
+}): ArgsProblem[] => [
   ...problemIf(
     args.evictableNamespaces?.include.length,
     ['evictableNamespaces', 'include'],
@@ -116,7 +120,9 @@ export class Line {
   readonly #usage: Usage;
   readonly #amount = memo((resource: string) => {
     const millionths = BigInt(Math.round(this.percents[resource]! * MILLION));
-    return memo((capacity: number) => (capacity ? Number((millionths * BigInt(capacity)) / BigInt(100 * MILLION)) : Infinity));
+    return memo((capacity: number) =>
+      capacity ? Number((millionths * BigInt(capacity)) / BigInt(100 * MILLION)) : Infinity,
+    );
   });
 
   constructor(usage: Usage, percents: Percents) {
@@ -136,7 +142,9 @@ export class Line {
 
   /** The resource that is furthest above the line or closest to it, and its distance in percentage points. */
   decider(node: Node): { resource: string; points: number; text: string } {
-    const distances = this.resources.map((resource) => percentOf(this.#usage, node, resource) - this.percents[resource]!);
+    const distances = this.resources.map(
+      (resource) => percentOf(this.#usage, node, resource) - this.percents[resource]!,
+    );
     const points = Math.max(...distances);
     const resource = this.resources[distances.indexOf(points)]!;
     const line = this.percents[resource]!;
@@ -153,7 +161,14 @@ export class Line {
 }
 
 /** Why a utilization strategy cannot start, if it cannot. */
-export function whyIdle(run: Run, usage: Usage, low: Line, nodes: readonly Node[], underused: number, numberOfNodes: number) {
+export function whyIdle(
+  run: Run,
+  usage: Usage,
+  low: Line,
+  nodes: readonly Node[],
+  underused: number,
+  numberOfNodes: number,
+) {
   if (nodes.length === 0) return 'there is no node to measure';
   const absent = low.resources.find((resource) => !run.nodes.some((node) => usage.capacity(node, resource)));
   if (absent) {
@@ -161,7 +176,8 @@ export function whyIdle(run: Run, usage: Usage, low: Line, nodes: readonly Node[
     return `no node has the resource ${absent}`;
   }
   if (underused > Math.max(0, numberOfNodes)) return undefined;
-  if (underused > 0) return `only ${underused} of the nodes are underused, and numberOfNodes asks for more than ${numberOfNodes}`;
+  if (underused > 0)
+    return `only ${underused} of the nodes are underused, and numberOfNodes asks for more than ${numberOfNodes}`;
   const closest = low.rank(nodes).at(-1)!;
   return `no node is under all of thresholds: the closest, ${closest.name}, is at ${low.decider(closest).text}`;
 }

@@ -1,0 +1,69 @@
+// Bundles src/ into dist/, so that a run loads a few files and not thousands, and writes the schemas in schemas/.
+import fs from 'node:fs';
+import path from 'node:path';
+import { Ajv } from 'ajv';
+import standaloneCode from 'ajv/dist/standalone/index.js';
+import { build } from 'esbuild';
+
+process.chdir(new URL('..', import.meta.url).pathname);
+
+const common = { bundle: true, platform: 'node', format: 'esm', target: 'node20', logLevel: 'warning' };
+
+async function importSource(contents) {
+  const { outputFiles } = await build({ ...common, stdin: { contents, resolveDir: '.' }, write: false });
+  return import(`data:text/javascript;base64,${Buffer.from(outputFiles[0].text).toString('base64')}`);
+}
+
+const { policySchema, reportSchema, schedulerConfigSchema, AJV_OPTIONS } = await importSource(`
+  export { policySchema } from './src/policy/schema.ts';
+  export { reportSchema } from './src/report/schema.ts';
+  export { schedulerConfigSchema } from './src/policy/scheduler-config-schema.ts';
+  export { AJV_OPTIONS } from './src/policy/validators.ts';`);
+
+if (process.argv.includes('--schemas'))
+  for (const [name, schema] of Object.entries({ policy: policySchema, report: reportSchema }))
+    fs.writeFileSync(`schemas/${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`);
+
+function compiledValidators() {
+  const schemas = { validatePolicy: policySchema, validateSchedulerConfig: schedulerConfigSchema };
+  const ajv = new Ajv({ ...AJV_OPTIONS, schemas, code: { source: true, esm: true } });
+  return standaloneCode(ajv, Object.fromEntries(Object.keys(schemas).map((name) => [name, name])));
+}
+
+const substitutes = {
+  name: 'substitutes',
+  setup(bundler) {
+    bundler.onLoad({ filter: /src[\\/]policy[\\/]validators\.ts$/ }, () => ({ contents: compiledValidators() }));
+    bundler.onResolve({ filter: /\?raw$/ }, ({ path: file, resolveDir }) => ({
+      path: path.join(resolveDir, file.slice(0, -4)),
+      suffix: '?raw',
+    }));
+    bundler.onLoad({ filter: /src[\\/]report[\\/]page[\\/]/ }, ({ path: file }) => ({
+      contents: fs.readFileSync(file),
+      loader: 'text',
+    }));
+
+    // KubeConfig imports these only to make the typed API clients, which we never ask it for.
+    bundler.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ path: file, importer }) =>
+      importer.includes('client-node') ? { path: file, namespace: 'unused' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({
+      contents: 'export let Headers, createConfiguration, ServerConfiguration;',
+    }));
+  },
+};
+
+fs.rmSync('dist', { recursive: true, force: true });
+await build({
+  ...common,
+  entryPoints: ['src/cli/main.ts'],
+  outdir: 'dist',
+  splitting: true,
+  minifyWhitespace: true,
+  minifySyntax: true,
+  legalComments: 'linked',
+  plugins: [substitutes],
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+});

@@ -1,0 +1,52 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import chalk, { Chalk } from 'chalk';
+import { InputError } from '../errors.ts';
+import type { RunResult } from '../plan/outcome.ts';
+import { renderJson } from '../report/json.ts';
+import { renderMarkdown } from '../report/markdown.ts';
+import { renderText, type TextStyle } from '../report/text.ts';
+import { describeFileError } from '../text.ts';
+import type { Context } from './context.ts';
+import { print } from './io.ts';
+import type { Format, Output } from './options.ts';
+
+export const REPORTERS: Record<Format, (result: RunResult, style: TextStyle) => string | Promise<string>> = {
+  text: renderText,
+  json: renderJson,
+  markdown: renderMarkdown,
+  html: async (result) => (await import('../report/html.ts')).renderHtml(result),
+};
+
+/** Finds out before anything is evicted that its report could not be written. */
+export function checkWritable(outputs: readonly Output[]): void {
+  for (const { file } of outputs) {
+    if (!file) continue;
+    try {
+      accessSync(existsSync(file) ? file : path.dirname(file), constants.W_OK);
+      if (statSync(file, { throwIfNoEntry: false })?.isDirectory()) throw new Error('it is a folder');
+    } catch (error) {
+      throw new InputError(`${file}: cannot be written: ${describeFileError(error)}`);
+    }
+  }
+}
+
+/** Writes every output, even if one fails. Returns whether all were written. */
+export async function writeOutputs(
+  outputs: readonly Output[],
+  render: (format: Format, style: TextStyle) => string | Promise<string>,
+  { stdout, log }: Context,
+): Promise<boolean> {
+  let allWritten = true;
+  log.endProgress();
+  for (const { format, file } of outputs) {
+    const style = file || process.env.NO_COLOR ? { chalk: new Chalk({ level: 0 }) } : { chalk };
+    const text = await render(format, { ...style, columns: (!file && stdout.columns) || undefined });
+    await (file ? writeFile(file, text) : print(stdout, text)).catch((error) => {
+      log.error(`${file ?? 'standard output'}: cannot be written: ${describeFileError(error)}`);
+      allWritten = false;
+    });
+  }
+  return allWritten;
+}

@@ -1,0 +1,100 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import pLimit from 'p-limit';
+import { MOVE_ANNOTATIONS, MOVE_LABEL } from '../model/annotations.ts';
+import { plural } from '../model/collections.ts';
+import type { Pod } from '../model/pod.ts';
+import { workloadKey } from '../model/workloads.ts';
+import type { PlannedEviction } from '../plan/result.ts';
+import { ignoreBody, type Client } from './client.ts';
+import { microTime } from './lease.ts';
+import { hasCode } from './request-error.ts';
+import { pathOf, RESOURCES } from './resources.ts';
+import { retrying } from './retry.ts';
+
+const CONCURRENCY = 4;
+const MOST_FAILURES_IN_A_ROW = 8;
+const MAX_NOTE_BYTES = 1000;
+
+/** Writes Events in the background. Their failure is a warning, never a reason to stop. */
+export class Events {
+  readonly #client: Client;
+  readonly #signal: AbortSignal;
+  readonly #limit = pLimit(CONCURRENCY);
+  readonly #sending: Promise<void>[] = [];
+  #lost = 0;
+  #failuresInARow = 0;
+  #cause = '';
+
+  constructor(client: Client, signal: AbortSignal) {
+    this.#client = client;
+    this.#signal = signal;
+  }
+
+  /** `before` is a time on the server's clock that is no later than the eviction. */
+  evicted({ pod, kind, strategy, reason }: PlannedEviction, before: number): void {
+    const move = kind === 'move' && {
+      labels: { [MOVE_LABEL]: 'true' },
+      annotations: {
+        [MOVE_ANNOTATIONS.workload]: workloadKey(pod),
+        [MOVE_ANNOTATIONS.from]: pod.nodeName,
+        [MOVE_ANNOTATIONS.at]: new Date(before).toISOString(),
+      },
+    };
+    const verb = kind === 'force-delete' ? 'Force-deleted' : 'Evicted';
+    this.#send(pod, 'Normal', strategy, `${verb} from ${pod.nodeName} by deschedule: the pod ${reason}`, move || {});
+  }
+
+  failed(pod: Pod, why: string): void {
+    this.#send(pod, 'Warning', 'EvictionFailed', `Eviction from ${pod.nodeName} by deschedule failed: ${why}`, {});
+  }
+
+  /** Waits for them all, and returns a warning if any was lost. */
+  async flush(): Promise<string[]> {
+    await Promise.all(this.#sending);
+    return this.#lost > 0 ? [`${plural(this.#lost, 'Event')} could not be written: ${this.#cause}`] : [];
+  }
+
+  #send({ namespace, name, uid }: Pod, type: string, reason: string, note: string, metadata: object): void {
+    const body = {
+      apiVersion: RESOURCES.Event.apiVersion,
+      kind: 'Event',
+      metadata: {
+        name: `${name.slice(0, 200).replace(/[-.]+$/, '')}.${randomBytes(8).toString('hex')}`,
+        namespace,
+        ...metadata,
+      },
+      eventTime: microTime(this.#client.now()),
+      regarding: { apiVersion: 'v1', kind: 'Pod', namespace, name, uid },
+      reportingController: 'deschedule',
+      reportingInstance: `deschedule-${hostname()}`.slice(0, 128),
+      action: 'Descheduled',
+      type,
+      reason,
+      note: Buffer.from(note).subarray(0, MAX_NOTE_BYTES).toString(),
+    };
+    this.#sending.push(this.#limit(() => this.#post(namespace, body)));
+  }
+
+  async #post(namespace: string, body: object): Promise<void> {
+    const signal = this.#signal;
+    const request = {
+      action: 'create events.events.k8s.io',
+      method: 'POST',
+      path: pathOf(RESOURCES.Event, namespace),
+      body,
+      signal,
+    } as const;
+    if (this.#failuresInARow >= MOST_FAILURES_IN_A_ROW) return void this.#lost++;
+    try {
+      await retrying(signal, () => this.#client.send(request, ignoreBody), 3);
+      this.#failuresInARow = 0;
+    } catch (error) {
+      // A conflict means that an attempt whose reply was lost got through.
+      if (hasCode(error, 409)) return;
+      this.#lost++;
+      this.#failuresInARow++;
+      this.#cause = (error as Error).message;
+    }
+  }
+}

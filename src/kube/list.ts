@@ -1,0 +1,147 @@
+import type { Kind, Objects } from '../model/api.ts';
+import type { ObjectSink } from '../model/inventory-builder.ts';
+import { PREFER_PROTOBUF, type BodyReader, type Client } from './client.ts';
+import { JsonListReader } from './json-list.ts';
+import { ProtobufListDecoder, type ListMeta } from './protobuf.ts';
+import { addJson, isObject } from './prune.ts';
+import { hasCode, RequestError } from './request-error.ts';
+import { pathOf, RESOURCES, resourceName } from './resources.ts';
+import { retrying } from './retry.ts';
+
+const PROBE_SIZE = 100;
+const PAGE_SIZE = 1000;
+const MOST_RESTARTS = 2;
+
+function jsonListReader(kind: Kind, sink: ObjectSink): BodyReader<ListMeta> {
+  let meta: ListMeta | undefined;
+  const reader = new JsonListReader({
+    onItem: (item) => addJson(sink, kind, item),
+    onDocument(list) {
+      if (!isObject(list) || list.kind !== `${kind}List` || !('items' in list))
+        throw new Error(`it is not a ${kind}List`);
+      meta = list.metadata ?? {};
+    },
+  });
+  return {
+    write: (chunk) => reader.write(chunk),
+    end() {
+      if (!meta) throw new Error('the list ended early');
+      return meta;
+    },
+  };
+}
+
+type Addition = Parameters<ObjectSink['add']>;
+
+/** The resourceVersions between which a change may be missing from a list that came from the cache. */
+export interface Lag {
+  readonly listed: number;
+  readonly current: number;
+}
+
+/** Reads all the objects of one kind into a sink, or throws. */
+export class Lister {
+  readonly #client: Client;
+  readonly #kind: Kind;
+  readonly #sink: ObjectSink;
+  readonly #signal: AbortSignal;
+
+  constructor(client: Client, kind: Kind, sink: ObjectSink, signal: AbortSignal) {
+    this.#client = client;
+    this.#kind = kind;
+    this.#sink = sink;
+    this.#signal = signal;
+  }
+
+  /** The quick way first. Slow links, broken replies and stale caches get small, compressed, consistent pages. */
+  async list(namespaces?: readonly string[]): Promise<Lag | undefined> {
+    const { namespaced, uncached } = RESOURCES[this.#kind];
+    const scopes = (namespaced && namespaces) || [undefined];
+    const quick = uncached || scopes.length > 1 ? undefined : await this.#fromCache(scopes[0]);
+    if (quick) return quick;
+    for (let restarts = 0; ; restarts++) {
+      this.#sink.discard(this.#kind);
+      try {
+        for (const namespace of scopes) await this.#inPages(namespace);
+        return undefined;
+      } catch (error) {
+        // The revision of the first page was compacted away, and later pages would not agree with it.
+        if (!hasCode(error, 410) || restarts >= MOST_RESTARTS) throw error;
+      }
+    }
+  }
+
+  /**
+   * Asks storage for a first page, which for most kinds is all there is. A longer list comes from the cache, several
+   * times faster, and must be at least as new as everything on that page.
+   */
+  async #fromCache(namespace: string | undefined): Promise<Lag | undefined> {
+    const probe = await this.#page(namespace, PROBE_SIZE);
+    const current = Number(probe.meta.resourceVersion);
+    if (!probe.meta.continue) {
+      for (const addition of probe.additions) this.#sink.add(...addition);
+      return { listed: current, current };
+    }
+    const newest = Math.max(...probe.additions.map(([, object]) => Number(object.metadata?.resourceVersion)));
+    try {
+      // On loopback, compressing costs the server more time than it saves.
+      const meta = await this.#get(namespace, { resourceVersion: '0' }, !this.#client.isLocal, this.#sink);
+      const listed = Number(meta.resourceVersion);
+      return meta.continue || listed < newest ? undefined : { listed, current };
+    } catch (error) {
+      if (error instanceof RequestError && error.facts.isTransient) return undefined;
+      throw error;
+    }
+  }
+
+  async #inPages(namespace: string | undefined): Promise<void> {
+    let token: string | undefined;
+    let size = PAGE_SIZE;
+    do {
+      const page = await this.#page(namespace, size, token);
+      for (const addition of page.additions) this.#sink.add(...addition);
+      token = page.meta.continue || undefined;
+      size = page.size;
+    } while (token);
+  }
+
+  /** A page is handed on only when it is whole. One that broke off is asked for again at half the size. */
+  #page(namespace: string | undefined, size: number, token?: string) {
+    return retrying(this.#signal, async () => {
+      const additions: Addition[] = [];
+      const query = { limit: `${size}`, ...(token && { continue: token }) };
+      const compress = size !== PROBE_SIZE || !this.#client.isLocal;
+      try {
+        const meta = await this.#get(namespace, query, compress, {
+          add: (...addition) => additions.push(addition),
+          discard() {},
+        });
+        return { meta, additions, size };
+      } catch (error) {
+        if (error instanceof RequestError && !error.facts.code) size = Math.max(PROBE_SIZE / 2, size >> 1);
+        throw error;
+      }
+    });
+  }
+
+  #get(
+    namespace: string | undefined,
+    query: Record<string, string>,
+    compress: boolean,
+    sink: ObjectSink,
+  ): Promise<ListMeta> {
+    const kind = this.#kind;
+    const resource = RESOURCES[kind];
+    const request = {
+      action: `list ${resourceName(resource)}`,
+      path: `${pathOf(resource, namespace)}?${new URLSearchParams({ ...resource.query, ...query })}`,
+      headers: { ...PREFER_PROTOBUF, ...(compress && { 'accept-encoding': 'gzip' }) },
+      signal: this.#signal,
+    };
+    return this.#client.send(request, (isProtobuf) =>
+      isProtobuf
+        ? new ProtobufListDecoder<Objects[Kind]>(kind, (item) => sink.add(kind, item))
+        : jsonListReader(kind, sink),
+    );
+  }
+}

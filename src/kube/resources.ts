@@ -1,0 +1,54 @@
+import { MOVE_LABEL } from '../model/annotations.ts';
+import type { Kind } from '../model/api.ts';
+
+export interface Resource {
+  readonly apiVersion: string;
+  readonly plural: string;
+  readonly namespaced: boolean;
+  readonly query?: Readonly<Record<string, string>>;
+  /** It is always read in full from storage, never from the API server's cache. */
+  readonly uncached?: boolean;
+}
+
+/** A Deployment keeps about ten empty ReplicaSets behind each live one. */
+const WITH_PODS = { fieldSelector: 'status.replicas!=0' };
+
+export const RESOURCES: Readonly<Record<Kind, Resource>> = {
+  Node: { apiVersion: 'v1', plural: 'nodes', namespaced: false },
+  Pod: { apiVersion: 'v1', plural: 'pods', namespaced: true },
+  Namespace: { apiVersion: 'v1', plural: 'namespaces', namespaced: false },
+  PriorityClass: { apiVersion: 'scheduling.k8s.io/v1', plural: 'priorityclasses', namespaced: false },
+  PodDisruptionBudget: { apiVersion: 'policy/v1', plural: 'poddisruptionbudgets', namespaced: true },
+  ReplicaSet: { apiVersion: 'apps/v1', plural: 'replicasets', namespaced: true, query: WITH_PODS },
+  StatefulSet: { apiVersion: 'apps/v1', plural: 'statefulsets', namespaced: true },
+  ReplicationController: { apiVersion: 'v1', plural: 'replicationcontrollers', namespaced: true },
+  Service: { apiVersion: 'v1', plural: 'services', namespaced: true },
+  PersistentVolumeClaim: { apiVersion: 'v1', plural: 'persistentvolumeclaims', namespaced: true },
+  PersistentVolume: { apiVersion: 'v1', plural: 'persistentvolumes', namespaced: false },
+  CSINode: { apiVersion: 'storage.k8s.io/v1', plural: 'csinodes', namespaced: false },
+  VolumeAttachment: { apiVersion: 'storage.k8s.io/v1', plural: 'volumeattachments', namespaced: false },
+  Event: {
+    apiVersion: 'events.k8s.io/v1',
+    plural: 'events',
+    namespaced: true,
+    uncached: true,
+    query: { labelSelector: `${MOVE_LABEL}=true` },
+  },
+  NodeMetrics: { apiVersion: 'metrics.k8s.io/v1beta1', plural: 'nodes', namespaced: false, uncached: true },
+  PodMetrics: { apiVersion: 'metrics.k8s.io/v1beta1', plural: 'pods', namespaced: true, uncached: true },
+};
+
+export const KINDS = Object.keys(RESOURCES) as Kind[];
+
+/** As RBAC and kubectl name it: "pods", "replicasets.apps". */
+export const resourceName = ({ apiVersion, plural }: Pick<Resource, 'apiVersion' | 'plural'>): string =>
+  apiVersion === 'v1' ? plural : `${plural}.${apiVersion.split('/')[0]}`;
+
+export function pathOf(
+  { apiVersion, plural }: Pick<Resource, 'apiVersion' | 'plural'>,
+  namespace?: string,
+  name?: string,
+): string {
+  const steps = [...(namespace ? ['namespaces', namespace] : []), plural, ...(name ? [name] : [])];
+  return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/${steps.map(encodeURIComponent).join('/')}`;
+}

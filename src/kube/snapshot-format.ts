@@ -1,0 +1,12 @@
+/** What a snapshot says of itself, as annotations of its List. kubectl's own output has none of them. */
+export const SNAPSHOT_ANNOTATIONS = {
+  version: 'deschedule/snapshot-version',
+  takenAt: 'deschedule/taken-at',
+  serverVersion: 'deschedule/server-version',
+  /** Comma-separated: the kinds that were read, even where the cluster had none. */
+  kinds: 'deschedule/kinds',
+  /** JSON: for each Prometheus query, each node's value. */
+  samples: 'deschedule/prometheus-samples',
+} as const;
+
+export const SNAPSHOT_VERSION = 1;

@@ -1,0 +1,136 @@
+import { InputError } from '../errors.ts';
+import type { Kind } from '../model/api.ts';
+import { getOrMake } from '../model/collections.ts';
+import { InventoryBuilder } from '../model/inventory-builder.ts';
+import type { Inventory } from '../model/inventory.ts';
+import type { Needs } from '../plan/needs.ts';
+import { displayName, streamText } from '../text.ts';
+import { JsonListReader, ListSyntaxError, type ListHandlers } from './json-list.ts';
+import { addJson, isObject, ShapeError } from './prune.ts';
+import { RESOURCES, resourceName } from './resources.ts';
+import { SNAPSHOT_ANNOTATIONS, SNAPSHOT_VERSION } from './snapshot-format.ts';
+import { YamlListReader } from './yaml-list.ts';
+
+type Json = Record<string, unknown>;
+
+/** Many clusters have none of these, and a pod that needs one is kept with its reason. */
+const OFTEN_ABSENT: readonly Kind[] = ['Event', 'CSINode', 'VolumeAttachment', 'ReplicationController', 'Service'];
+
+const isKind = (kind: unknown): kind is Kind => typeof kind === 'string' && Object.hasOwn(RESOURCES, kind);
+const groupOf = (apiVersion: string) => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+
+/** The kinds whose absence changes the plan of this very cluster. */
+function missingKinds(needs: Needs, { kinds, pods }: Inventory): Kind[] {
+  const owns = (kind: string) => pods.some(({ owners }) => owners[0]?.kind === kind);
+  const matters = (kind: Kind) => {
+    if (kind === 'ReplicaSet' || kind === 'StatefulSet') return owns(kind);
+    return kind.startsWith('PersistentVolume')
+      ? pods.some(({ volumes }) => volumes.claims.length)
+      : !OFTEN_ABSENT.includes(kind);
+  };
+  return needs.kinds.filter((kind) => !kinds.has(kind) && matters(kind));
+}
+
+function parseSamples(json: unknown): Inventory['samples'] {
+  const queries = Object.entries(JSON.parse(`${json ?? '{}'}`) as Record<string, Record<string, number>>);
+  const isShare = ([, value]: [string, number]) => typeof value === 'number' && value >= 0 && value <= 1;
+  return new Map(queries.map(([query, values]) => [query, new Map(Object.entries(values).filter(isShare))]));
+}
+
+class SnapshotCollector implements ListHandlers {
+  readonly builder = new InventoryBuilder();
+  /** For each kind that was met, each object's UID by its namespace and name. */
+  readonly seen = new Map<Kind, Map<string, unknown>>();
+  annotations: Json = {};
+  /** kubectl writes a list's kind after its items, so a YAML list without one has lost its end. */
+  isOpen = false;
+  readonly #wanted: readonly Kind[];
+  #count = 0;
+
+  constructor(wanted: readonly Kind[]) {
+    this.#wanted = wanted;
+  }
+
+  readonly onItem = (item: unknown, list: Json): void => {
+    const place = `item ${++this.#count}`;
+    const kind = isObject(item) && (item.kind ?? `${list.kind ?? ''}`.replace(/List$/, ''));
+    if (!kind || !isObject(item))
+      throw new ListSyntaxError(`has no kind in ${place}; is it cut off, or not kubectl's output?`);
+    if (!isKind(kind) || !this.#wanted.includes(kind)) return;
+    // A custom resource may share a name with one of ours, as Knative's Service does.
+    const { apiVersion } = RESOURCES[kind];
+    if (kind !== 'Event' && groupOf(`${item.apiVersion ?? apiVersion}`) !== groupOf(apiVersion)) return;
+
+    const { name, namespace = '', uid } = isObject(item.metadata) ? item.metadata : ({} as Json);
+    if (typeof name !== 'string') throw new ListSyntaxError(`has no metadata.name in ${place}`);
+    const key = `${namespace}/${name}`;
+    const known = getOrMake(this.seen, kind, () => new Map());
+    if (known.has(key) && known.get(key) === uid) return;
+    if (known.has(key)) throw new ListSyntaxError(`holds two different objects that are both the ${kind} ${key}`);
+    known.set(key, uid);
+    try {
+      addJson(this.builder, kind, item);
+    } catch (error) {
+      throw error instanceof ShapeError
+        ? new ListSyntaxError(`has a fault in ${place}, the ${kind} ${name}: ${error.describe()}`)
+        : error;
+    }
+  };
+
+  readonly onDocument = (document: unknown): void => {
+    if (Array.isArray(document)) return;
+    if (!isObject(document)) throw new ListSyntaxError('is not the output of kubectl get -o json or -o yaml');
+    if (!('items' in document)) return this.onItem(document, {});
+    this.isOpen = typeof document.kind !== 'string';
+    const { annotations, continue: more } = isObject(document.metadata) ? document.metadata : ({} as Json);
+    if (more) throw new ListSyntaxError('is only one page of a longer list');
+    if (isObject(annotations)) this.annotations = annotations;
+  };
+}
+
+async function collect(file: string, collector: SnapshotCollector): Promise<void> {
+  let reader: JsonListReader | YamlListReader | undefined;
+  for await (const piece of streamText(file)) {
+    if (!reader && piece.trim() === '') continue;
+    reader ??= /^\s*[{[]/.test(piece) ? new JsonListReader(collector) : new YamlListReader(collector);
+    reader.write(piece);
+  }
+  reader?.end();
+  if (collector.isOpen && reader instanceof YamlListReader)
+    throw new ListSyntaxError('is cut off: its list has no kind');
+  if (!collector.seen.has('Node'))
+    throw new ListSyntaxError('holds no nodes; take it with deschedule snapshot, or include nodes in kubectl get');
+  if (Number(collector.annotations[SNAPSHOT_ANNOTATIONS.version]) > SNAPSHOT_VERSION)
+    throw new ListSyntaxError('was written by a newer deschedule; upgrade to read it');
+}
+
+/** Reads our own snapshots and kubectl's output, as a stream. `takenAt` is in milliseconds since the epoch. */
+export async function readSnapshot(file: string, needs: Needs): Promise<{ inventory: Inventory; takenAt?: number }> {
+  const collector = new SnapshotCollector(needs.kinds);
+  const noted = (key: keyof typeof SNAPSHOT_ANNOTATIONS) => `${collector.annotations[SNAPSHOT_ANNOTATIONS[key]] ?? ''}`;
+  let samples;
+  try {
+    await collect(file, collector);
+    samples = parseSamples(noted('samples') || undefined);
+  } catch (error) {
+    if (error instanceof ListSyntaxError) throw new InputError(`${displayName(file)}: the snapshot ${error.message}`);
+    throw error instanceof SyntaxError
+      ? new InputError(`${displayName(file)}: ${SNAPSHOT_ANNOTATIONS.samples} is not JSON`)
+      : error;
+  }
+
+  const kinds = [...collector.seen.keys(), ...noted('kinds').split(',').filter(isKind)];
+  const inventory = collector.builder.build({ kinds, samples, serverVersion: noted('serverVersion') });
+  const warnings = missingKinds(needs, inventory).map(
+    (kind) =>
+      `the snapshot has no ${kind}, which this policy reads; if the cluster has any, include ${resourceName(RESOURCES[kind])}`,
+  );
+  if (needs.prometheusQueries.some((query) => !samples.has(query)))
+    warnings.push(
+      "the snapshot has no Prometheus samples for this policy's query; take it with deschedule snapshot --policy",
+    );
+  return {
+    inventory: { ...inventory, warnings: [...warnings, ...inventory.warnings] },
+    takenAt: Date.parse(noted('takenAt')) || undefined,
+  };
+}
