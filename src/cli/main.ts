@@ -93,7 +93,7 @@ async function dispatch(given: readonly string[], context: Context): Promise<num
     .strict();
 
   const output = await new Promise<string>((resolve, reject) =>
-    defineCommands(parser, context, (code) => (command = code)).parse(argv, {}, (error, _, text) =>
+    defineCommands(parser, context, (code) => void (command = code)).parse(argv, {}, (error, _, text) =>
       error
         ? reject(new InputError(`${error.message.replace(/\s*\n\s*/g, ' ')}; see deschedule --help`))
         : resolve(text),

@@ -10,16 +10,13 @@ export interface Resource {
   readonly uncached?: boolean;
 }
 
-/** A Deployment keeps about ten empty ReplicaSets behind each live one. */
-const WITH_PODS = { fieldSelector: 'status.replicas!=0' };
-
 export const RESOURCES: Readonly<Record<Kind, Resource>> = {
   Node: { apiVersion: 'v1', plural: 'nodes', namespaced: false },
   Pod: { apiVersion: 'v1', plural: 'pods', namespaced: true },
   Namespace: { apiVersion: 'v1', plural: 'namespaces', namespaced: false },
   PriorityClass: { apiVersion: 'scheduling.k8s.io/v1', plural: 'priorityclasses', namespaced: false },
   PodDisruptionBudget: { apiVersion: 'policy/v1', plural: 'poddisruptionbudgets', namespaced: true },
-  ReplicaSet: { apiVersion: 'apps/v1', plural: 'replicasets', namespaced: true, query: WITH_PODS },
+  ReplicaSet: { apiVersion: 'apps/v1', plural: 'replicasets', namespaced: true },
   StatefulSet: { apiVersion: 'apps/v1', plural: 'statefulsets', namespaced: true },
   ReplicationController: { apiVersion: 'v1', plural: 'replicationcontrollers', namespaced: true },
   Service: { apiVersion: 'v1', plural: 'services', namespaced: true },

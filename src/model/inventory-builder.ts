@@ -57,7 +57,9 @@ const minorOf = (version: string | null | undefined) => Number(/^v?1\.(\d+)/.exe
 function toController(
   { metadata, spec }: api.Objects['ReplicaSet' | 'ReplicationController'],
   selector: Selector,
-): [string, Controller] {
+): [string, Controller] | undefined {
+  // A Deployment keeps about ten empty ReplicaSets behind each live one.
+  if (spec?.replicas === 0) return undefined;
   const nodeName = spec?.template?.spec?.nodeName || undefined;
   return [metadata?.uid ?? '', { replicas: spec?.replicas ?? 1, selector, nodeName }];
 }
