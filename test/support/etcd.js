@@ -1,0 +1,54 @@
+import { freePort, serve, tempFolder, waitFor } from './processes.js';
+import { program } from './programs.js';
+
+const encode = (text) => Buffer.from(text).toString('base64');
+const OPERATIONS_PER_TRANSACTION = 120;
+
+const folderOf = (kind) =>
+  ({ Node: 'minions', Service: 'services/specs', PriorityClass: 'priorityclasses' })[kind] ?? `${kind.toLowerCase()}s`;
+
+/** Objects written straight into etcd keep their age and status, which the API would reset. */
+export class Etcd {
+  async start() {
+    this.url = `http://127.0.0.1:${await freePort()}`;
+    const peer = `http://127.0.0.1:${await freePort()}`;
+    const flags = {
+      'data-dir': tempFolder(),
+      'listen-client-urls': this.url,
+      'advertise-client-urls': this.url,
+      'listen-peer-urls': peer,
+      'initial-advertise-peer-urls': peer,
+      'initial-cluster': `default=${peer}`,
+      'quota-backend-bytes': 8e9,
+      'max-request-bytes': 1e7,
+      'unsafe-no-fsync': true,
+    };
+    this.stop = serve(program('etcd'), Object.entries(flags).map(([name, value]) => `--${name}=${value}`));
+    await waitFor('etcd', () => this.#transact([]));
+  }
+
+  async put(objects) {
+    let batch = [];
+    for (const object of objects) {
+      const { namespace, name } = object.metadata;
+      const key = `/registry/${folderOf(object.kind)}/${namespace ? `${namespace}/` : ''}${name}`;
+      batch.push({ requestPut: { key: encode(key), value: encode(JSON.stringify(object)) } });
+      if (batch.length < OPERATIONS_PER_TRANSACTION) continue;
+      await this.#transact(batch);
+      batch = [];
+    }
+    await this.#transact(batch);
+  }
+
+  clear(kinds) {
+    const range = (folder) => ({ key: encode(`/registry/${folder}/`), range_end: encode(`/registry/${folder}0`) });
+    return this.#transact(kinds.map((kind) => ({ requestDeleteRange: range(folderOf(kind)) })));
+  }
+
+  async #transact(success) {
+    const reply = await fetch(`${this.url}/v3/kv/txn`, { method: 'POST', body: JSON.stringify({ success }) });
+    const body = await reply.text();
+    if (!reply.ok) throw new Error(body);
+    return true;
+  }
+}
