@@ -26,12 +26,20 @@ export const toPreferences = (affinity: Maybe<api.NodeAffinity>): NodePreference
     term: toNodeTerm(preference),
   }));
 
-/** The API server may already have merged these into the selector; saying them twice changes nothing. */
-const fromLabelKeys = (keys: Maybe<readonly string[]>, operator: 'In' | 'NotIn', labels: Labels): Selector =>
-  (keys ?? NONE).flatMap((key) => {
-    const value = labelValue(labels, key);
-    return value === undefined ? [] : [{ key, operator, values: [value] }];
-  });
+/** Adds the pod's own values for some keys, unless the API server already merged them in when it made the pod. */
+function withLabelKeys(
+  given: Pick<api.PodAffinityTerm, 'labelSelector' | 'matchLabelKeys' | 'mismatchLabelKeys'>,
+  labels: Labels,
+): Selector {
+  const selector = fromLabelSelector(given.labelSelector);
+  const added = (keys: Maybe<readonly string[]>, operator: 'In' | 'NotIn') =>
+    (keys ?? NONE).flatMap((key) => {
+      const value = labelValue(labels, key);
+      const isMerged = selector.some((requirement) => requirement.key === key && requirement.operator === operator);
+      return value === undefined || isMerged ? [] : [{ key, operator, values: [value] }];
+    });
+  return [...selector, ...added(given.matchLabelKeys, 'In'), ...added(given.mismatchLabelKeys, 'NotIn')];
+}
 
 export function toPodTerms(
   affinity: api.PodSpec['affinity'],
@@ -39,11 +47,7 @@ export function toPodTerms(
   labels: Labels,
 ): Pick<PodSpec, 'affinity' | 'antiAffinity' | 'weightedTerms'> {
   const toTerm = (term: Maybe<api.PodAffinityTerm>): PodTerm => ({
-    selector: [
-      ...fromLabelSelector(term?.labelSelector),
-      ...fromLabelKeys(term?.matchLabelKeys, 'In', labels),
-      ...fromLabelKeys(term?.mismatchLabelKeys, 'NotIn', labels),
-    ],
+    selector: withLabelKeys(term ?? {}, labels),
     namespaces: term?.namespaces?.length ? term.namespaces : term?.namespaceSelector ? NONE : [namespace],
     namespaceSelector: term?.namespaceSelector ? fromLabelSelector(term.namespaceSelector) : undefined,
     topologyKey: term?.topologyKey ?? '',
@@ -65,7 +69,7 @@ export function toPodTerms(
 }
 
 export const toSpreadConstraint = (constraint: api.TopologySpreadConstraint, labels: Labels): SpreadConstraint => ({
-  selector: [...fromLabelSelector(constraint.labelSelector), ...fromLabelKeys(constraint.matchLabelKeys, 'In', labels)],
+  selector: withLabelKeys(constraint, labels),
   topologyKey: constraint.topologyKey ?? '',
   maxSkew: Math.max(1, constraint.maxSkew ?? 1),
   hard: constraint.whenUnsatisfiable !== 'ScheduleAnyway',

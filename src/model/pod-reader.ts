@@ -174,13 +174,14 @@ export class PodReader {
     const all = [...containers, ...initContainers];
     const longLived = all.filter((container, i) => i < containers.length || container.restartPolicy === 'Always');
     const nodeAffinity = spec.affinity?.nodeAffinity;
-    const { requests, scoringRequests } = podRequests(spec, resizes);
+    const { requests, scoringRequests, containerScoringRequests } = podRequests(spec, resizes);
     const { affinity, antiAffinity, weightedTerms } = toPodTerms(spec.affinity, namespace, labels);
     return {
       schedulerName: this.#text(spec.schedulerName || 'default-scheduler'),
       priority: spec.priority ?? undefined,
       requests: this.#amounts(requests),
       scoringRequests: this.#amounts(scoringRequests),
+      containerScoringRequests,
       containerResources: this.#names(
         [...new Set(all.flatMap((c) => Object.keys(c.resources?.requests ?? {})))].sort(),
       ),

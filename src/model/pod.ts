@@ -61,6 +61,8 @@ export interface PodSpec {
   readonly requests: Amounts;
   /** cpu and memory with the scheduler's stand-ins for missing requests, which only scoring uses. */
   readonly scoringRequests: Amounts;
+  /** Set if the pod has pod-level requests: the same, as if it had none. */
+  readonly containerScoringRequests?: Amounts;
   /** The resources that some container has a request for, even of zero. */
   readonly containerResources: readonly string[];
   /** Sorted. */

@@ -61,13 +61,23 @@ function total(spec: api.PodSpec, requestsOf: (container: api.Container) => Exac
 }
 
 /** A pod's effective requests, as the scheduler counts them. */
-export function podRequests(spec: api.PodSpec, resizes: Resizes): { requests: Amounts; scoringRequests: Amounts } {
+export function podRequests(spec: api.PodSpec, resizes: Resizes) {
   const real = total(spec, (container) => containerRequests(container, resizes));
-  // With pod-level requests, a stand-in applies only to a resource that nothing in the pod requests.
-  const podLevel = Object.keys(spec.resources?.requests ?? {}).length > 0;
-  const standIns = [...SCORING_STAND_INS].filter(([name]) => !(podLevel && real.has(name)));
-  const { cpu = 0, memory = 0 } = rounded(
-    total(spec, (container) => new Map([...standIns, ...containerRequests(container, resizes)])),
-  );
-  return { requests: { ...rounded(real), pods: 1 }, scoringRequests: { cpu, memory } };
+  const scored = (of: api.PodSpec, standIns: Iterable<[string, bigint]>): Amounts => {
+    const { cpu = 0, memory = 0 } = rounded(
+      total(of, (container) => new Map([...standIns, ...containerRequests(container, resizes)])),
+    );
+    return { cpu, memory };
+  };
+  const requests: Amounts = { ...rounded(real), pods: 1 };
+  if (!spec.resources?.requests) return { requests, scoringRequests: scored(spec, SCORING_STAND_INS) };
+  return {
+    requests,
+    // With pod-level requests, a stand-in applies only to a resource that nothing in the pod requests.
+    scoringRequests: scored(
+      spec,
+      [...SCORING_STAND_INS].filter(([name]) => !real.has(name)),
+    ),
+    containerScoringRequests: scored({ ...spec, resources: undefined }, SCORING_STAND_INS),
+  };
 }

@@ -27,7 +27,9 @@ export const resourceFilter: Filter = ({ pod, view, profile, cluster }) => {
 /** The numbers behind one scored resource. An extended resource that the pod does not request is left out. */
 function gauge({ pod, view, cluster }: Cycle, name: string, withStandIns: boolean) {
   const standsIn = withStandIns && (name === 'cpu' || name === 'memory');
-  const amount = amountOf(standsIn ? pod.spec.scoringRequests : pod.spec.requests, name);
+  // NodeResourcesFit scores the incoming pod by its containers alone, though it counts pod-level requests once seated.
+  const { requests, scoringRequests, containerScoringRequests } = pod.spec;
+  const amount = amountOf(standsIn ? (containerScoringRequests ?? scoringRequests) : requests, name);
   if (name === 'pods' || (amount === 0 && !ALWAYS_SCORED.includes(name))) return [];
   const used = standsIn
     ? cluster.total(`scoring ${name}`, view, ({ spec }) => spec.scoringRequests[name]!)

@@ -31,12 +31,17 @@ export class Storage {
     return (this.#exclusiveUsers().get(claim) ?? NONE).some((pod) => this.#cluster.sees(view, pod));
   }
 
-  /** The distinct volumes of a driver that count against a node's limit. */
-  attachedTo(node: Node, driver: string, view: View): Set<PersistentVolume | undefined> {
+  /** The distinct volumes of a driver that the node's pods use, and those that are attached to it. */
+  volumesOn(node: Node, driver: string, view: View) {
     const { attachments, volumes } = this.#cluster.inventory;
-    const mounted = this.#cluster.podsOn(node, view).flatMap((pod) => this.mountsOf(pod).map(({ volume }) => volume));
-    const attached = (attachments.get(node.name) ?? NONE).map((name) => volumes.get(name));
-    return new Set([...mounted, ...attached].filter((volume) => volume?.driver === driver));
+    const ofDriver = (all: (PersistentVolume | undefined)[]) =>
+      new Set(all.filter((volume) => volume?.driver === driver));
+    return {
+      mounted: ofDriver(
+        this.#cluster.podsOn(node, view).flatMap((pod) => this.mountsOf(pod).map(({ volume }) => volume)),
+      ),
+      attached: ofDriver((attachments.get(node.name) ?? NONE).map((name) => volumes.get(name))),
+    };
   }
 
   /** By node index. */

@@ -1,3 +1,4 @@
+import { View } from '../model/cluster.ts';
 import { groupBy } from '../model/collections.ts';
 import { locationOf, REGION, ZONE } from '../model/node.ts';
 import type { Cycle, Filter } from './plugin.ts';
@@ -27,9 +28,12 @@ export const attachLimitFilter: Filter = (cycle) => {
       const limit = limits[node.index]!;
       // The exact count is costly, and most nodes are far enough from their limit to do without it.
       if (claims[node.index]! + attachments[node.index]! + volumes.length <= limit) continue;
-      const attached = storage.attachedTo(node, driver, view);
-      const added = volumes.filter((volume) => !attached.has(volume)).length;
-      if (added > 0 && attached.size + added > limit) return 'node(s) exceed max volume count';
+      const { mounted, attached } = storage.volumesOn(node, driver, view);
+      // Until it is detached, a volume that no pod there uses counts both as attached and as new.
+      if (view === View.settled) for (const volume of volumes) attached.delete(volume);
+      const added = volumes.filter((volume) => !mounted.has(volume)).length;
+      if (added > 0 && new Set([...mounted, ...attached]).size + added > limit)
+        return 'node(s) exceed max volume count';
     }
     return undefined;
   };

@@ -14,16 +14,29 @@ const PLACEMENTS = Number(process.env.PLACEMENTS ?? 200);
 const FIRST_SEED = Number(process.env.SEED ?? 0);
 const PODS_PER_CLUSTER = 50;
 
-const configured = (args, plugins) => schedulerConfig({ plugins, pluginConfig: Object.entries(args).map(([name, value]) => ({ name, args: value })) });
-const weighted = [{ name: 'cpu', weight: 3 }, { name: 'memory', weight: 1 }, { name: 'example.com/gpu', weight: 2 }];
-const shape = [{ utilization: 10, score: 0 }, { utilization: 60, score: 10 }, { utilization: 100, score: 3 }];
+const configured = (args, plugins) =>
+  schedulerConfig({ plugins, pluginConfig: Object.entries(args).map(([name, value]) => ({ name, args: value })) });
+const weighted = [
+  { name: 'cpu', weight: 3 },
+  { name: 'memory', weight: 1 },
+  { name: 'example.com/gpu', weight: 2 },
+];
+const shape = [
+  { utilization: 10, score: 0 },
+  { utilization: 60, score: 10 },
+  { utilization: 100, score: 3 },
+];
 
 const CONFIGS = [
   schedulerConfig(),
   scoringBy('MostAllocated'),
   configured({
-    NodeResourcesFit: { scoringStrategy: { type: 'RequestedToCapacityRatio', resources: weighted, requestedToCapacityRatio: { shape } } },
-    NodeResourcesBalancedAllocation: { resources: ['cpu', 'memory', 'ephemeral-storage'].map((name) => ({ name, weight: 1 })) },
+    NodeResourcesFit: {
+      scoringStrategy: { type: 'RequestedToCapacityRatio', resources: weighted, requestedToCapacityRatio: { shape } },
+    },
+    NodeResourcesBalancedAllocation: {
+      resources: ['cpu', 'memory', 'ephemeral-storage'].map((name) => ({ name, weight: 1 })),
+    },
     InterPodAffinity: { hardPodAffinityWeight: 40 },
   }),
   configured(
@@ -31,12 +44,23 @@ const CONFIGS = [
       NodeResourcesFit: { ignoredResourceGroups: ['example.com'] },
       PodTopologySpread: {
         defaultingType: 'List',
-        defaultConstraints: [{ maxSkew: 3, topologyKey: ZONE, whenUnsatisfiable: 'DoNotSchedule' }, { maxSkew: 1, topologyKey: 'rack', whenUnsatisfiable: 'ScheduleAnyway' }],
+        defaultConstraints: [
+          { maxSkew: 3, topologyKey: ZONE, whenUnsatisfiable: 'DoNotSchedule' },
+          { maxSkew: 1, topologyKey: 'rack', whenUnsatisfiable: 'ScheduleAnyway' },
+        ],
       },
       InterPodAffinity: { ignorePreferredTermsOfExistingPods: true },
-      NodeAffinity: { addedAffinity: { [REQUIRED]: { nodeSelectorTerms: [onLabel(ZONE, 'a', 'b', 'c')] }, [PREFERRED]: [{ weight: 20, preference: onLabel('disk', 'ssd') }] } },
+      NodeAffinity: {
+        addedAffinity: {
+          [REQUIRED]: { nodeSelectorTerms: [onLabel(ZONE, 'a', 'b', 'c')] },
+          [PREFERRED]: [{ weight: 20, preference: onLabel('disk', 'ssd') }],
+        },
+      },
     },
-    { multiPoint: { enabled: [{ name: 'TaintToleration' }] }, score: { enabled: [{ name: 'NodeResourcesFit', weight: 5 }], disabled: [{ name: 'ImageLocality' }] } },
+    {
+      multiPoint: { enabled: [{ name: 'TaintToleration' }] },
+      score: { enabled: [{ name: 'NodeResourcesFit', weight: 5 }], disabled: [{ name: 'ImageLocality' }] },
+    },
   ),
   schedulerConfig(),
 ];
@@ -44,49 +68,72 @@ const CONFIGS = [
 function predict(objects, config, name, serverVersion) {
   const inventory = inventoryOf(objects, { serverVersion });
   const scheduler = new Scheduler(new Cluster(inventory, clock.now / 1000), parseScheduler(config));
-  return scheduler.best(inventory.pods.find((pod) => pod.name === name), View.draining).map((node) => node.name);
+  return scheduler
+    .best(
+      inventory.pods.find((pod) => pod.name === name),
+      View.draining,
+    )
+    .map((node) => node.name);
 }
 
-describeOnCluster('the scheduler model', (plane) => {
-  async function place({ metadata: { name, namespace, labels, ownerReferences }, spec }) {
-    const path = `/api/v1/namespaces/${namespace}/pods`;
-    const created = await plane.api('POST', path, { metadata: { name, labels, ownerReferences }, spec });
-    const decided = await waitFor('the scheduler', async () => {
-      const pod = await plane.api('GET', `${path}/${name}`);
-      return pod.status.conditions?.some(({ type }) => type === 'PodScheduled') && pod;
-    }, { everyMs: 5 });
-    if (!decided.spec.nodeName) await plane.api('DELETE', `${path}/${name}`);
-    return { created, decided };
-  }
-
-  test('agrees with the real one on whether a pod fits, and almost always on where it goes', { timeout: PLACEMENTS * 2000 }, async () => {
-    const { gitVersion } = await plane.api('GET', '/version');
-    await plane.api('POST', '/apis/node.k8s.io/v1/runtimeclasses', { metadata: { name: 'boxed' }, handler: 'boxed', overhead: { podFixed: { cpu: '300m' } } });
-    const tally = { placed: 0, unschedulable: 0, predictedNodes: 0, wrongFit: [], wrongNode: [] };
-    for (let seed = FIRST_SEED; tally.placed < PLACEMENTS; seed++) {
-      const d = dice(seed);
-      const config = CONFIGS[seed % CONFIGS.length];
-      const objects = randomCluster(d);
-      await plane.load(objects);
-      const stopScheduler = plane.startScheduler(config);
-      for (let i = 0; i < PODS_PER_CLUSTER; i++) {
-        const { created, decided } = await place(randomPod(d, `new-${i}`, undefined, { spec: { runtimeClassName: d.maybe(0.1, () => 'boxed') } }));
-        const predicted = predict([...objects, created], config, `new-${i}`, gitVersion);
-        const actual = decided.spec.nodeName;
-        const account = `seed ${seed} pod ${i}: predicted [${predicted}], got ${actual ?? decided.status.conditions[0].message}`;
-        if (!actual !== (predicted.length === 0)) tally.wrongFit.push(account);
-        else if (actual && !predicted.includes(actual)) tally.wrongNode.push(account);
-        tally[actual ? 'placed' : 'unschedulable']++;
-        tally.predictedNodes += predicted.length;
-        if (actual) objects.push(decided);
-      }
-      await stopScheduler();
+describeOnCluster(
+  'the scheduler model',
+  (plane) => {
+    async function place({ metadata: { name, namespace, labels, ownerReferences }, spec }) {
+      const path = `/api/v1/namespaces/${namespace}/pods`;
+      const created = await plane.api('POST', path, { metadata: { name, labels, ownerReferences }, spec });
+      const decided = await waitFor(
+        'the scheduler',
+        async () => {
+          const pod = await plane.api('GET', `${path}/${name}`);
+          return pod.status.conditions?.some(({ type }) => type === 'PodScheduled') && pod;
+        },
+        { everyMs: 5 },
+      );
+      if (!decided.spec.nodeName) await plane.api('DELETE', `${path}/${name}`);
+      return { created, decided };
     }
-    console.log(tally);
-    expect(tally.wrongFit).toEqual([]);
-    expect(tally.wrongNode.length).toBeLessThanOrEqual(tally.placed / 100);
-    expect(tally.unschedulable).toBeGreaterThan(0);
-    // A model that named every node would always be right.
-    expect(tally.predictedNodes / tally.placed).toBeLessThan(1.5);
-  });
-}, ['kube-scheduler']);
+
+    test(
+      'agrees with the real one on whether a pod fits, and almost always on where it goes',
+      { timeout: PLACEMENTS * 2000 },
+      async () => {
+        const { gitVersion } = await plane.api('GET', '/version');
+        await plane.api('POST', '/apis/node.k8s.io/v1/runtimeclasses', {
+          metadata: { name: 'boxed' },
+          handler: 'boxed',
+          overhead: { podFixed: { cpu: '300m' } },
+        });
+        const tally = { placed: 0, unschedulable: 0, predictedNodes: 0, wrongFit: [], wrongNode: [] };
+        for (let seed = FIRST_SEED; tally.placed < PLACEMENTS; seed++) {
+          const d = dice(seed);
+          const config = CONFIGS[seed % CONFIGS.length];
+          const objects = randomCluster(d);
+          await plane.load(objects);
+          const stopScheduler = plane.startScheduler(config);
+          for (let i = 0; i < PODS_PER_CLUSTER; i++) {
+            const { created, decided } = await place(
+              randomPod(d, `new-${i}`, undefined, { spec: { runtimeClassName: d.maybe(0.1, () => 'boxed') } }),
+            );
+            const predicted = predict([...objects, created], config, `new-${i}`, gitVersion);
+            const actual = decided.spec.nodeName;
+            const account = `seed ${seed} pod ${i}: predicted [${predicted}], got ${actual ?? decided.status.conditions[0].message}`;
+            if (!actual !== (predicted.length === 0)) tally.wrongFit.push(account);
+            else if (actual && !predicted.includes(actual)) tally.wrongNode.push(account);
+            tally[actual ? 'placed' : 'unschedulable']++;
+            tally.predictedNodes += predicted.length;
+            if (actual) objects.push(decided);
+          }
+          await stopScheduler();
+        }
+        console.log(tally);
+        expect(tally.wrongFit).toEqual([]);
+        expect(tally.wrongNode.length).toBeLessThanOrEqual(tally.placed / 100);
+        expect(tally.unschedulable).toBeGreaterThan(0);
+        // A model that named every node would always be right.
+        expect(tally.predictedNodes / tally.placed).toBeLessThan(1.5);
+      },
+    );
+  },
+  ['kube-scheduler'],
+);

@@ -1,5 +1,32 @@
 import { scoringBy } from '../support/control-plane.js';
-import { AFFINITY, ago, ballast, budget, container, DAY, hard, HOST, HOUR, mounts, node, nodes, object, onLabel, pod, podTerm, PREFERRED, prefers, scratch, soft, SPREAD, spreads, storage, uidOf, workload, ZONE } from '../support/objects.js';
+import {
+  AFFINITY,
+  ago,
+  ballast,
+  budget,
+  container,
+  DAY,
+  hard,
+  HOST,
+  HOUR,
+  mounts,
+  node,
+  nodes,
+  object,
+  onLabel,
+  pod,
+  podTerm,
+  PREFERRED,
+  prefers,
+  scratch,
+  soft,
+  SPREAD,
+  spreads,
+  storage,
+  uidOf,
+  workload,
+  ZONE,
+} from '../support/objects.js';
 import { each, parseScheduler, testPlans } from '../support/planning.js';
 import { times } from '../support/random.js';
 
@@ -11,7 +38,12 @@ const GPU = 'example.com/gpu';
 testPlans('LowNodeUtilization', low(), {
   'sheds the lowest priority outside excluded namespaces until the node is under its target': {
     plugins: low({ evictableNamespaces: { exclude: ['infra'] } }),
-    given: [nodes(3), workload('kept', on('n1', 2), { cpu: 1, namespace: 'infra' }), workload('minor', on('n1', 2), { cpu: 1, priority: 10 }), workload('major', on('n1', 2), { cpu: 1, priority: 100 })],
+    given: [
+      nodes(3),
+      workload('kept', on('n1', 2), { cpu: 1, namespace: 'infra' }),
+      workload('minor', on('n1', 2), { cpu: 1, priority: 10 }),
+      workload('major', on('n1', 2), { cpu: 1, priority: 100 }),
+    ],
     goes: ['minor-0', 'minor-1'],
   },
   'a node exactly at its target is not over it': {
@@ -24,34 +56,72 @@ testPlans('LowNodeUtilization', low(), {
     says: 'no node is under all of thresholds: the closest, n2, is at 25% memory, 5 points above 20%',
   },
   'never takes a pod that frees nothing': {
-    given: [nodes(2), ballast('n1', 3), workload('large', ['n1'], { cpu: 2 }), workload('idle', on('n1', 5), { cpu: 0 })],
+    given: [
+      nodes(2),
+      ballast('n1', 3),
+      workload('large', ['n1'], { cpu: 2 }),
+      workload('idle', on('n1', 5), { cpu: 0 }),
+    ],
     goes: { 'large-0': 'n2' },
   },
   'takes one pod that is enough before several, and the smallest that is': {
-    given: [nodes(2), workload('big', on('n1', 1), { cpu: 3, replicas: 2 }), workload('mid', on('n1', 1), { cpu: 2, replicas: 2 }), workload('small', on('n1', 4), { cpu: 0.25 })],
+    given: [
+      nodes(2),
+      workload('big', on('n1', 1), { cpu: 3, replicas: 2 }),
+      workload('mid', on('n1', 1), { cpu: 2, replicas: 2 }),
+      workload('small', on('n1', 4), { cpu: 0.25 }),
+    ],
     goes: ['mid-0'],
   },
   'spares small pods that a needed large one makes pointless': {
-    given: [nodes(2), workload('big', on('n1', 2), { cpu: 3, priority: 5 }), workload('small', on('n1', 2), { cpu: 0.1 })],
+    given: [
+      nodes(2),
+      workload('big', on('n1', 2), { cpu: 3, priority: 5 }),
+      workload('small', on('n1', 2), { cpu: 0.1 }),
+    ],
     goes: ['big-0'],
   },
   'reluctant pods and only replicas come last, whatever their priority': {
-    given: [nodes(2), workload('shy', on('n1', 2), { cpu: 1, ...shy }), workload('only', ['n1'], { cpu: 1 }), workload('web', on('n1', 2), { cpu: 1, priority: 100 })],
+    given: [
+      nodes(2),
+      workload('shy', on('n1', 2), { cpu: 1, ...shy }),
+      workload('only', ['n1'], { cpu: 1 }),
+      workload('web', on('n1', 2), { cpu: 1, priority: 100 }),
+    ],
     goes: ['web-0'],
   },
   'takes the next pod when a budget is spent': {
-    given: [nodes(2), workload('batch', on('n1', 2), { cpu: 1 }), budget('batch', 0), workload('web', on('n1', 3), { cpu: 1, priority: 10 })],
+    given: [
+      nodes(2),
+      workload('batch', on('n1', 2), { cpu: 1 }),
+      budget('batch', 0),
+      workload('web', on('n1', 3), { cpu: 1, priority: 10 }),
+    ],
     goes: ['web-0'],
     stays: each('disruption-budget', 'batch', 0, 1),
   },
   'relieves the node that is furthest over first': {
     top: { maxNoOfPodsToEvictTotal: 1 },
-    given: [nodes(3), ballast('n1', 3.8, { memory: '20Gi' }), ballast('n2', 6.6, { memory: '1Gi' }), pod('warm-0', 'n1', { cpu: 1 }), pod('hot-0', 'n2', { cpu: 1 })],
+    given: [
+      nodes(3),
+      ballast('n1', 3.8, { memory: '20Gi' }),
+      ballast('n2', 6.6, { memory: '1Gi' }),
+      pod('warm-0', 'n1', { cpu: 1 }),
+      pod('hot-0', 'n2', { cpu: 1 }),
+    ],
     goes: ['hot-0'],
     stays: { 'warm-0': 'total-limit' },
   },
   'leaves a running Job alone, unless it is annotated': {
-    given: [nodes(2), ballast('n1', 3), workload('job', ['n1', ['n1', { annotations: { 'descheduler.alpha.kubernetes.io/evict': 'true' } }]], { kind: 'Job', cpu: 0.5 }), workload('pair', on('n1', 2), { cpu: 0.7, priority: 100 })],
+    given: [
+      nodes(2),
+      ballast('n1', 3),
+      workload('job', ['n1', ['n1', { annotations: { 'descheduler.alpha.kubernetes.io/evict': 'true' } }]], {
+        kind: 'Job',
+        cpu: 0.5,
+      }),
+      workload('pair', on('n1', 2), { cpu: 0.7, priority: 100 }),
+    ],
     goes: ['job-1', 'pair-0'],
     stays: { 'job-0': 'running-job' },
   },
@@ -61,16 +131,34 @@ testPlans('LowNodeUtilization', low(), {
     says: 'would be over the target of 55% cpu',
   },
   'keeps a pod whose volume is only on the hot node': {
-    given: [nodes(2), ballast('n1', 4), storage('data', { reach: onLabel(HOST, 'n1') }), workload('db', ['n1'], { kind: 'StatefulSet', cpu: 1, spec: mounts('data') })],
+    given: [
+      nodes(2),
+      ballast('n1', 4),
+      storage('data', { reach: onLabel(HOST, 'n1') }),
+      workload('db', ['n1'], { kind: 'StatefulSet', cpu: 1, spec: mounts('data') }),
+    ],
     stays: { 'db-0': 'no-gain' },
   },
   'keeps a pod that scoring would send straight back': {
-    given: [nodes(3), ballast('n1', 4), workload('db', ['n1', 'n2', 'n3'], { kind: 'StatefulSet', cpu: 1, spec: { affinity: { podAntiAffinity: { [PREFERRED]: [{ weight: 100, podAffinityTerm: podTerm('db') }] } } } })],
+    given: [
+      nodes(3),
+      ballast('n1', 4),
+      workload('db', ['n1', 'n2', 'n3'], {
+        kind: 'StatefulSet',
+        cpu: 1,
+        spec: { affinity: { podAntiAffinity: { [PREFERRED]: [{ weight: 100, podAffinityTerm: podTerm('db') }] } } },
+      }),
+    ],
     stays: { 'db-0': 'no-gain' },
     says: 'might land on its own node again',
   },
   'keeps pods whose landing cannot be predicted': {
-    given: [nodes(2), ballast('n1', 4), pod('device-0', 'n1', { cpu: 1, spec: { resourceClaims: [{ name: 'gpu' }] } }), pod('foreign-0', 'n1', { cpu: 1, spec: { schedulerName: 'volcano' } })],
+    given: [
+      nodes(2),
+      ballast('n1', 4),
+      pod('device-0', 'n1', { cpu: 1, spec: { resourceClaims: [{ name: 'gpu' }] } }),
+      pod('foreign-0', 'n1', { cpu: 1, spec: { schedulerName: 'volcano' } }),
+    ],
     stays: { 'device-0': 'unpredictable', 'foreign-0': 'no-gain' },
   },
   'moves nothing if the scheduler is known to pack': {
@@ -80,12 +168,20 @@ testPlans('LowNodeUtilization', low(), {
   },
   'does not count what an earlier strategy took, nor what is terminating': {
     plugins: { PodLifeTime: { maxPodLifeTimeSeconds: DAY } },
-    given: [nodes(3), workload('web', on('n1', 4), { cpu: 1 }), pod('old-0', 'n1', { cpu: 1, age: 2 * DAY }), pod('going-0', 'n1', { cpu: 2, terminating: -30 })],
+    given: [
+      nodes(3),
+      workload('web', on('n1', 4), { cpu: 1 }),
+      pod('old-0', 'n1', { cpu: 1, age: 2 * DAY }),
+      pod('going-0', 'n1', { cpu: 2, terminating: -30 }),
+    ],
     goes: ['old-0'],
   },
   'works on an extended resource': {
     plugins: low({ thresholds: { [GPU]: 20 }, targetThresholds: { [GPU]: 55 } }),
-    given: [nodes(3, { cpu: 16, room: { [GPU]: '8' } }), workload('train', on('n1', 6), { cpu: 1, requests: { [GPU]: '1' } })],
+    given: [
+      nodes(3, { cpu: 16, room: { [GPU]: '8' } }),
+      workload('train', on('n1', 6), { cpu: 1, requests: { [GPU]: '1' } }),
+    ],
     goes: ['train-0', 'train-1'],
   },
   'does nothing about a resource that no node has': {
@@ -94,7 +190,13 @@ testPlans('LowNodeUtilization', low(), {
     says: `has a threshold on ${GPU}, which no node has`,
   },
   'adds sidecars to the main container': {
-    given: [nodes(3), workload('web', on('n1', 6), { cpu: 0.5, spec: { initContainers: [container({ name: 'proxy', cpu: 0.5, restartPolicy: 'Always' })] } })],
+    given: [
+      nodes(3),
+      workload('web', on('n1', 6), {
+        cpu: 0.5,
+        spec: { initContainers: [container({ name: 'proxy', cpu: 0.5, restartPolicy: 'Always' })] },
+      }),
+    ],
     goes: ['web-0', 'web-1'],
   },
   'stops at its own limit for a node': {
@@ -118,37 +220,63 @@ testPlans('LowNodeUtilization', low(), {
 
 const usageOf = (kind, name, namespace, cpu) => {
   const usage = { cpu: `${cpu * 1e9}n`, memory: '1Gi' };
-  return object('metrics.k8s.io/v1beta1', kind, name, namespace, kind === 'NodeMetrics' ? { usage } : { containers: [{ usage }] });
+  return object(
+    'metrics.k8s.io/v1beta1',
+    kind,
+    name,
+    namespace,
+    kind === 'NodeMetrics' ? { usage } : { containers: [{ usage }] },
+  );
 };
 const prometheus = (more) => ({
   top: { metricsProviders: [{ source: 'Prometheus', prometheus: { url: 'https://prometheus.invalid' } }] },
-  plugins: low({ thresholds: { MetricResource: 29 }, targetThresholds: { MetricResource: 70 }, metricsUtilization: { source: 'Prometheus', prometheus: { query: 'q' } }, ...more }),
+  plugins: low({
+    thresholds: { MetricResource: 29 },
+    targetThresholds: { MetricResource: 70 },
+    metricsUtilization: { source: 'Prometheus', prometheus: { query: 'q' } },
+    ...more,
+  }),
   listing: { samples: new Map([['q', new Map(Object.entries({ n1: 0.9, n2: 0.29 }))]]) },
   given: [nodes(2), ballast('n1', 3), workload('web', on('n1', 4), { cpu: 0.5 })],
 });
 
-testPlans('LowNodeUtilization on real usage', {}, {
-  'takes the pod that really uses the node, and leaves out what has no sample': {
-    top: { metricsProviders: [{ source: 'KubernetesMetrics' }] },
-    plugins: low({ metricsUtilization: { source: 'KubernetesMetrics' } }),
-    given: [
-      [nodes(3), ballast('n3', 7), usageOf('NodeMetrics', 'n1', undefined, 6), usageOf('NodeMetrics', 'n2', undefined, 0.5)],
-      workload('web', ['n1', 'n1', ['n1', { cpu: 1.7 }]]),
-      [usageOf('PodMetrics', 'web-0', 'apps', 0.1), usageOf('PodMetrics', 'web-1', 'apps', 3)],
-    ],
-    goes: { 'web-1': 'n2' },
-    stays: { 'web-2': 'unpredictable' },
-    says: 'leaves out the nodes with no usage sample: n3',
+testPlans(
+  'LowNodeUtilization on real usage',
+  {},
+  {
+    'takes the pod that really uses the node, and leaves out what has no sample': {
+      top: { metricsProviders: [{ source: 'KubernetesMetrics' }] },
+      plugins: low({ metricsUtilization: { source: 'KubernetesMetrics' } }),
+      given: [
+        [
+          nodes(3),
+          ballast('n3', 7),
+          usageOf('NodeMetrics', 'n1', undefined, 6),
+          usageOf('NodeMetrics', 'n2', undefined, 0.5),
+        ],
+        workload('web', ['n1', 'n1', ['n1', { cpu: 1.7 }]]),
+        [usageOf('PodMetrics', 'web-0', 'apps', 0.1), usageOf('PodMetrics', 'web-1', 'apps', 3)],
+      ],
+      goes: { 'web-1': 'n2' },
+      stays: { 'web-2': 'unpredictable' },
+      says: 'leaves out the nodes with no usage sample: n3',
+    },
+    'with Prometheus, one pod leaves a node': { ...prometheus(), goes: { 'web-0': 'n2' } },
+    'or as many as evictionLimits allows': { ...prometheus({ evictionLimits: { node: 2 } }), goes: ['web-0', 'web-1'] },
   },
-  'with Prometheus, one pod leaves a node': { ...prometheus(), goes: { 'web-0': 'n2' } },
-  'or as many as evictionLimits allows': { ...prometheus({ evictionLimits: { node: 2 } }), goes: ['web-0', 'web-1'] },
-});
+);
 
 const high = (more) => ({ HighNodeUtilization: { thresholds: { cpu: 30 }, ...more } });
 
 testPlans('HighNodeUtilization', high(), {
   'empties an underused node of all but its DaemonSet pods': {
-    given: [nodes(2), ballast('n2', 5), pod('a-0', 'n1', { cpu: 1 }), pod('b-0', 'n1', { cpu: 1 }), pod('agent-0', 'n1', { kind: 'DaemonSet' })],
+    given: [
+      nodes(2),
+      ballast('n2', 5),
+      pod('a-0', 'n1', { cpu: 1 }),
+      pod('b-0', 'n1', { cpu: 1 }),
+      pod('agent-0', 'n1', { kind: 'DaemonSet' }),
+    ],
     goes: { 'a-0': 'n2', 'b-0': 'n2' },
   },
   'leaves a node that one pod would keep in use': {
@@ -157,7 +285,15 @@ testPlans('HighNodeUtilization', high(), {
   },
   'so does a budget that allows nothing, or an excluded namespace': {
     plugins: high({ evictableNamespaces: { exclude: ['infra'] } }),
-    given: [nodes(3), ballast('n3', 5), pod('a-0', 'n1'), pod('b-0', 'n1'), budget('b', 0), pod('c-0', 'n2'), pod('d-0', 'n2', { namespace: 'infra' })],
+    given: [
+      nodes(3),
+      ballast('n3', 5),
+      pod('a-0', 'n1'),
+      pod('b-0', 'n1'),
+      budget('b', 0),
+      pod('c-0', 'n2'),
+      pod('d-0', 'n2', { namespace: 'infra' }),
+    ],
     stays: { 'a-0': 'node-not-emptied', 'b-0': 'disruption-budget', 'c-0': 'node-not-emptied' },
   },
   'availability spreads the emptying over several runs': {
@@ -177,12 +313,22 @@ testPlans('HighNodeUtilization', high(), {
   },
   'a node that lacks the measured resource is not underused': {
     plugins: high({ thresholds: { [GPU]: 40 } }),
-    given: [node('n1'), node('n2', { room: { [GPU]: '4' } }), pod('plain-0', 'n1'), workload('train', on('n2', 3), { cpu: 1, requests: { [GPU]: '1' } })],
+    given: [
+      node('n1'),
+      node('n2', { room: { [GPU]: '4' } }),
+      pod('plain-0', 'n1'),
+      workload('train', on('n2', 3), { cpu: 1, requests: { [GPU]: '1' } }),
+    ],
     says: 'no node is under all of thresholds',
   },
   'OnlyThresholdingResources moves just the pods that use the resource': {
     plugins: high({ thresholds: { [GPU]: 40 }, evictionModes: ['OnlyThresholdingResources'] }),
-    given: [nodes(2, { room: { [GPU]: '4' } }), pod('plain-0', 'n1'), pod('one-0', 'n1', { requests: { [GPU]: '1' } }), pod('two-0', 'n2', { cpu: 4, requests: { [GPU]: '2' } })],
+    given: [
+      nodes(2, { room: { [GPU]: '4' } }),
+      pod('plain-0', 'n1'),
+      pod('one-0', 'n1', { requests: { [GPU]: '1' } }),
+      pod('two-0', 'n2', { cpu: 4, requests: { [GPU]: '2' } }),
+    ],
     goes: { 'one-0': 'n2' },
   },
   'moves nothing if the scheduler is known to spread': {
@@ -192,87 +338,177 @@ testPlans('HighNodeUtilization', high(), {
   },
 });
 
-testPlans('RemoveDuplicates', { RemoveDuplicates: { excludeOwnerKinds: ['Job'] } }, {
-  'replicas placed 4, 1, 0 lose two; tainted nodes are no targets and excluded Jobs stay': {
-    given: [nodes(3), node('master', { taints: ['control-plane'] }), workload('web', [...on('n1', 4), 'n2'], { cpu: 1 }), workload('job', on('n1', 3), { kind: 'Job' })],
-    goes: ['web-0', 'web-1'],
+testPlans(
+  'RemoveDuplicates',
+  { RemoveDuplicates: { excludeOwnerKinds: ['Job'] } },
+  {
+    'replicas placed 4, 1, 0 lose two; tainted nodes are no targets and excluded Jobs stay': {
+      given: [
+        nodes(3),
+        node('master', { taints: ['control-plane'] }),
+        workload('web', [...on('n1', 4), 'n2'], { cpu: 1 }),
+        workload('job', on('n1', 3), { kind: 'Job' }),
+      ],
+      goes: ['web-0', 'web-1'],
+    },
+    'an even workload stays, though a third node is full and some replicas are protected': {
+      plugins: { DefaultEvictor: { minPodAge: '24h' } },
+      given: [
+        nodes(3),
+        ballast('n3', 7.9),
+        workload('web', [...on('n1', 3), ...on('n2', 3)], { cpu: 0.5, age: 3 * DAY }),
+        workload('api', ['n1', 'n1', ['n2', { age: HOUR }], ['n2', { age: HOUR }]], { cpu: 0.5, age: 3 * DAY }),
+      ],
+    },
+    'of two twins, the one that did not ask to be spared moves': {
+      given: [nodes(2), ballast('n1', 4), workload('a', [['n1', shy], 'n1']), workload('b', ['n1', ['n1', shy]])],
+      goes: { 'a-1': 'n2', 'b-0': 'n2' },
+    },
+    'pods with other images are no duplicates': {
+      given: [nodes(2), workload('web', ['n1', ['n1', { spec: { containers: [container({ image: 'app:2' })] } }]])],
+    },
   },
-  'an even workload stays, though a third node is full and some replicas are protected': {
-    plugins: { DefaultEvictor: { minPodAge: '24h' } },
-    given: [nodes(3), ballast('n3', 7.9), workload('web', [...on('n1', 3), ...on('n2', 3)], { cpu: 0.5, age: 3 * DAY }), workload('api', ['n1', 'n1', ['n2', { age: HOUR }], ['n2', { age: HOUR }]], { cpu: 0.5, age: 3 * DAY })],
-  },
-  'of two twins, the one that did not ask to be spared moves': {
-    given: [nodes(2), ballast('n1', 4), workload('a', [['n1', shy], 'n1']), workload('b', ['n1', ['n1', shy]])],
-    goes: { 'a-1': 'n2', 'b-0': 'n2' },
-  },
-  'pods with other images are no duplicates': { given: [nodes(2), workload('web', ['n1', ['n1', { spec: { containers: [container({ image: 'app:2' })] } }]])] },
-});
+);
 
 const zones = (...names) => names.map((zone, i) => node(`n${i + 1}`, { zone }));
 const bothKinds = { [SPREAD]: { constraints: ['DoNotSchedule', 'ScheduleAnyway'] } };
 const byTier = spreads({ ...hard('web'), labelSelector: { matchLabels: { tier: 'web' } } });
 
-testPlans(SPREAD, { [SPREAD]: {} }, {
-  'zones holding 3 and 1 lose one pod; terminating pods and soft constraints are left out': {
-    given: [zones('a', 'b'), workload('web', [...on('n1', 3), 'n2', ['n2', { terminating: -30 }], ['n2', { terminating: -30 }]], { spec: spreads(hard('web')) }), workload('lax', on('n1', 3), { spec: spreads(soft('lax')) })],
-    goes: { 'web-0': 'n2' },
+testPlans(
+  SPREAD,
+  { [SPREAD]: {} },
+  {
+    'zones holding 3 and 1 lose one pod; terminating pods and soft constraints are left out': {
+      given: [
+        zones('a', 'b'),
+        workload('web', [...on('n1', 3), 'n2', ['n2', { terminating: -30 }], ['n2', { terminating: -30 }]], {
+          spec: spreads(hard('web')),
+        }),
+        workload('lax', on('n1', 3), { spec: spreads(soft('lax')) }),
+      ],
+      goes: { 'web-0': 'n2' },
+    },
+    'zones holding 6, 0 and 0 lose four': {
+      given: [zones('a', 'b', 'c'), workload('web', on('n1', 6), { spec: spreads(hard('web')) })],
+      goes: ['web-0', 'web-1', 'web-2', 'web-3'],
+    },
+    'protected pods are counted': {
+      given: [
+        zones('a', 'b'),
+        workload('web', ['n1', 'n1', ['n2', { priority: 2e9 }], ['n2', { priority: 2e9 }]], {
+          spec: spreads(hard('web')),
+        }),
+      ],
+    },
+    'the crowded zone gives up its least important pod': {
+      given: [
+        zones('a', 'b'),
+        workload('major', ['n1', 'n1', 'n2'], { priority: 1000, labels: { tier: 'web' }, spec: byTier }),
+        workload('minor', ['n1'], { priority: 10, labels: { tier: 'web' }, spec: byTier }),
+      ],
+      goes: ['minor-0'],
+    },
+    'one move mends the zone and the hostname constraint together': {
+      given: [
+        zones('a', 'a', 'b', 'b'),
+        workload('web', ['n1', 'n2', 'n2', 'n3'], { spec: spreads(hard('web'), hard('web', HOST)) }),
+      ],
+      goes: { 'web-1': 'n4' },
+    },
+    'a dead zone that pins the minimum at zero leaves nowhere to land': {
+      given: [
+        zones('a', 'b'),
+        node('n3', { zone: 'c', down: HOUR }),
+        workload('web', [...on('n1', 3), 'n2', undefined], { spec: spreads(hard('web')) }),
+      ],
+      stays: each('no-fit', 'web', 0, 1, 2),
+    },
+    'doubled-up pods stay when the hard zone rule forbids the empty nodes': {
+      plugins: bothKinds,
+      given: [
+        zones('a', 'a', 'a', 'a', 'b', 'c'),
+        workload('web', ['n1', 'n2', 'n5', 'n5', 'n6', 'n6'], { spec: spreads(hard('web'), soft('web', HOST)) }),
+      ],
+      stays: each('no-gain', 'web', 2, 3, 4, 5),
+    },
+    'an empty tainted node is no reason to move': {
+      plugins: bothKinds,
+      given: [
+        nodes(2),
+        node('master', { taints: ['control-plane'] }),
+        workload('web', [...on('n1', 3), ...on('n2', 4)], { spec: spreads(soft('web', HOST)) }),
+      ],
+    },
+    'a Pending replica that will mend the skew makes a move needless': {
+      given: [zones('a', 'b'), workload('web', [...on('n1', 3), 'n2', undefined], { spec: spreads(hard('web')) })],
+    },
+    'matchLabelKeys spreads each revision by itself': {
+      given: [
+        zones('a', 'b'),
+        workload(
+          'web',
+          [
+            ['n1', { labels: { rev: '1' } }],
+            ['n1', { labels: { rev: '2' } }],
+          ],
+          { spec: spreads(hard('web', ZONE, { matchLabelKeys: ['rev'] })) },
+        ),
+      ],
+    },
   },
-  'zones holding 6, 0 and 0 lose four': {
-    given: [zones('a', 'b', 'c'), workload('web', on('n1', 6), { spec: spreads(hard('web')) })],
-    goes: ['web-0', 'web-1', 'web-2', 'web-3'],
-  },
-  'protected pods are counted': { given: [zones('a', 'b'), workload('web', ['n1', 'n1', ['n2', { priority: 2e9 }], ['n2', { priority: 2e9 }]], { spec: spreads(hard('web')) })] },
-  'the crowded zone gives up its least important pod': {
-    given: [zones('a', 'b'), workload('major', ['n1', 'n1', 'n2'], { priority: 1000, labels: { tier: 'web' }, spec: byTier }), workload('minor', ['n1'], { priority: 10, labels: { tier: 'web' }, spec: byTier })],
-    goes: ['minor-0'],
-  },
-  'one move mends the zone and the hostname constraint together': {
-    given: [zones('a', 'a', 'b', 'b'), workload('web', ['n1', 'n2', 'n2', 'n3'], { spec: spreads(hard('web'), hard('web', HOST)) })],
-    goes: { 'web-1': 'n4' },
-  },
-  'a dead zone that pins the minimum at zero leaves nowhere to land': {
-    given: [zones('a', 'b'), node('n3', { zone: 'c', down: HOUR }), workload('web', [...on('n1', 3), 'n2', undefined], { spec: spreads(hard('web')) })],
-    stays: each('no-fit', 'web', 0, 1, 2),
-  },
-  'doubled-up pods stay when the hard zone rule forbids the empty nodes': {
-    plugins: bothKinds,
-    given: [zones('a', 'a', 'a', 'a', 'b', 'c'), workload('web', ['n1', 'n2', 'n5', 'n5', 'n6', 'n6'], { spec: spreads(hard('web'), soft('web', HOST)) })],
-    stays: each('no-gain', 'web', 2, 3, 4, 5),
-  },
-  'an empty tainted node is no reason to move': {
-    plugins: bothKinds,
-    given: [nodes(2), node('master', { taints: ['control-plane'] }), workload('web', [...on('n1', 3), ...on('n2', 4)], { spec: spreads(soft('web', HOST)) })],
-  },
-  'a Pending replica that will mend the skew makes a move needless': { given: [zones('a', 'b'), workload('web', [...on('n1', 3), 'n2', undefined], { spec: spreads(hard('web')) })] },
-  'matchLabelKeys spreads each revision by itself': {
-    given: [zones('a', 'b'), workload('web', [['n1', { labels: { rev: '1' } }], ['n1', { labels: { rev: '2' } }]], { spec: spreads(hard('web', ZONE, { matchLabelKeys: ['rev'] })) })],
-  },
-});
+);
 
-testPlans('strategies together', {}, {
-  'utilization does not unbalance a spread': {
-    plugins: { ...high(), ...bothKinds },
-    options: { schedulerProfiles: parseScheduler({ ...scoringBy('MostAllocated'), profiles: [{ ...scoringBy('MostAllocated').profiles[0], plugins: { score: { disabled: [{ name: 'PodTopologySpread' }] } } }] }) },
-    given: [zones('a', 'b'), ballast('n2', 5), workload('web', ['n1', 'n2'], { spec: spreads(soft('web')) })],
-    stays: { 'web-0': 'other-strategy' },
+testPlans(
+  'strategies together',
+  {},
+  {
+    'utilization does not unbalance a spread': {
+      plugins: { ...high(), ...bothKinds },
+      options: {
+        schedulerProfiles: parseScheduler({
+          ...scoringBy('MostAllocated'),
+          profiles: [
+            {
+              ...scoringBy('MostAllocated').profiles[0],
+              plugins: { score: { disabled: [{ name: 'PodTopologySpread' }] } },
+            },
+          ],
+        }),
+      },
+      given: [zones('a', 'b'), ballast('n2', 5), workload('web', ['n1', 'n2'], { spec: spreads(soft('web')) })],
+      stays: { 'web-0': 'other-strategy' },
+    },
+    'packing does not make duplicates': {
+      plugins: { ...high(), RemoveDuplicates: {} },
+      given: [nodes(2), ballast('n2', 5), workload('web', ['n1', 'n2'], { kind: 'Rollout' })],
+      stays: { 'web-0': 'other-strategy' },
+    },
+    'a spread does not take a pod from the node it prefers': {
+      plugins: { [SPREAD]: {}, [AFFINITY]: { nodeAffinityType: [PREFERRED] } },
+      given: [
+        zones('a', 'b'),
+        workload('web', on('n1', 2), { spec: { ...spreads(hard('web')), ...prefers(onLabel(ZONE, 'a')) } }),
+      ],
+      stays: each('other-strategy', 'web', 0, 1),
+    },
   },
-  'packing does not make duplicates': {
-    plugins: { ...high(), RemoveDuplicates: {} },
-    given: [nodes(2), ballast('n2', 5), workload('web', ['n1', 'n2'], { kind: 'Rollout' })],
-    stays: { 'web-0': 'other-strategy' },
-  },
-  'a spread does not take a pod from the node it prefers': {
-    plugins: { [SPREAD]: {}, [AFFINITY]: { nodeAffinityType: [PREFERRED] } },
-    given: [zones('a', 'b'), workload('web', on('n1', 2), { spec: { ...spreads(hard('web')), ...prefers(onLabel(ZONE, 'a')) } })],
-    stays: each('other-strategy', 'web', 0, 1),
-  },
-});
+);
 
 const moved = (app, from, secondsAgo) =>
   object('events.k8s.io/v1', 'Event', `${app}.${from}`, 'apps', {
-    metadata: { annotations: { 'deschedule/workload': uidOf(`ReplicaSet apps ${app}`), 'deschedule/from': from, 'deschedule/at': ago(secondsAgo) } },
+    metadata: {
+      annotations: {
+        'deschedule/workload': uidOf(`ReplicaSet apps ${app}`),
+        'deschedule/from': from,
+        'deschedule/at': ago(secondsAgo),
+      },
+    },
   });
-const hot = (newcomerAge) => [nodes(2), workload('web', [['n1', { age: newcomerAge }], 'n1'], { cpu: 1 }), workload('api', on('n1', 3), { cpu: 1, priority: 5 })];
+const hot = (newcomerAge) => [
+  nodes(2),
+  workload('web', [['n1', { age: newcomerAge }], 'n1'], { cpu: 1 }),
+  workload('api', on('n1', 3), { cpu: 1, priority: 5 }),
+];
 
 testPlans('back-off', low(), {
   'a workload whose move came straight back is left alone': {
@@ -282,9 +518,17 @@ testPlans('back-off', low(), {
     says: 'last move off n1 came straight back; it is left alone for 50m',
   },
   'for an hour': { given: [hot(HOUR - 10), moved('web', 'n1', HOUR)], goes: ['web-0'] },
-  'a move that worked spares only its replacement': { given: [hot(590), moved('web', 'n9', 600)], goes: ['web-1'], stays: { 'web-0': 'back-off' } },
+  'a move that worked spares only its replacement': {
+    given: [hot(590), moved('web', 'n9', 600)],
+    goes: ['web-1'],
+    stays: { 'web-0': 'back-off' },
+  },
   'landings that defy the model stop every move': {
-    given: [nodes(3), ['a', 'b', 'c'].map((app) => [workload(app, ['n1'], { cpu: 1, age: 50 }), moved(app, 'n9', 60)]), workload('web', on('n1', 2), { cpu: 1 })],
+    given: [
+      nodes(3),
+      ['a', 'b', 'c'].map((app) => [workload(app, ['n1'], { cpu: 1, age: 50 }), moved(app, 'n9', 60)]),
+      workload('web', on('n1', 2), { cpu: 1 }),
+    ],
     stays: { ...each('back-off', 'web', 0, 1), 'a-0': 'back-off', 'b-0': 'back-off', 'c-0': 'back-off' },
     says: '3 of 3 recently moved pods landed far from where they were expected',
   },

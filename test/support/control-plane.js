@@ -9,7 +9,8 @@ import { cluster, shortName } from './objects.js';
 import { deschedule, freePort, serve, tempFile, tempFolder, waitFor } from './processes.js';
 import { program } from './programs.js';
 
-const FIXTURE_KINDS = `Node Pod PodDisruptionBudget ReplicaSet StatefulSet Service PersistentVolumeClaim PersistentVolume
+const FIXTURE_KINDS =
+  `Node Pod PodDisruptionBudget ReplicaSet StatefulSet Service PersistentVolumeClaim PersistentVolume
   CSINode VolumeAttachment Event Lease`.split(/\s+/);
 
 export const kubeconfigFor = (clusterEntry, user) => ({
@@ -27,7 +28,8 @@ export const schedulerConfig = (profile = {}) => ({
   profiles: [{ schedulerName: 'default-scheduler', ...profile }],
 });
 
-export const scoringBy = (type) => schedulerConfig({ pluginConfig: [{ name: 'NodeResourcesFit', args: { scoringStrategy: { type } } }] });
+export const scoringBy = (type) =>
+  schedulerConfig({ pluginConfig: [{ name: 'NodeResourcesFit', args: { scoringStrategy: { type } } }] });
 
 export class ControlPlane {
   etcd = new Etcd();
@@ -40,7 +42,9 @@ export class ControlPlane {
     await this.etcd.put(objects);
     this.port = await freePort();
     const certificates = tempFolder();
-    const key = tempFile(generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' }));
+    const key = tempFile(
+      generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' }),
+    );
     this.#run('kube-apiserver', {
       'etcd-servers': this.etcd.url,
       'etcd-compaction-interval': 0,
@@ -81,14 +85,23 @@ export class ControlPlane {
 
   /** Returns a function that stops it. */
   startScheduler(config = schedulerConfig()) {
-    const connection = { leaderElection: { leaderElect: false }, clientConnection: { kubeconfig: this.kubeconfig, qps: 500, burst: 500 } };
+    const connection = {
+      leaderElection: { leaderElect: false },
+      clientConnection: { kubeconfig: this.kubeconfig, qps: 500, burst: 500 },
+    };
     return this.#run('kube-scheduler', { config: tempFile({ ...config, ...connection }), 'secure-port': 0 });
   }
 
   startControllers() {
     const controllers = 'replicaset,replicationcontroller,deployment,statefulset,job,disruption';
     const pace = { 'kube-api-qps': 500, 'kube-api-burst': 500 };
-    return this.#run('kube-controller-manager', { kubeconfig: this.kubeconfig, 'secure-port': 0, 'leader-elect': false, controllers, ...pace });
+    return this.#run('kube-controller-manager', {
+      kubeconfig: this.kubeconfig,
+      'secure-port': 0,
+      'leader-elect': false,
+      controllers,
+      ...pace,
+    });
   }
 
   request(options) {
@@ -98,7 +111,9 @@ export class ControlPlane {
 
   /** Throws on a refusal. */
   async api(method, path, body) {
-    const headers = { 'content-type': method === 'PATCH' ? 'application/strategic-merge-patch+json' : 'application/json' };
+    const headers = {
+      'content-type': method === 'PATCH' ? 'application/strategic-merge-patch+json' : 'application/json',
+    };
     const payload = body && JSON.stringify(body);
     if (payload) headers['content-length'] = Buffer.byteLength(payload);
     const [reply] = await once(this.request({ method, path, headers }).end(payload), 'response');
@@ -117,7 +132,10 @@ export class ControlPlane {
 
   /** The names of the pods that are there and not terminating, sorted. */
   async survivors() {
-    return (await this.pods()).filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => shortName(metadata)).sort();
+    return (await this.pods())
+      .filter(({ metadata }) => !metadata.deletionTimestamp)
+      .map(({ metadata }) => shortName(metadata))
+      .sort();
   }
 
   /** Runs the command on this cluster, with a JSON report unless the flags ask for another. */
@@ -127,7 +145,10 @@ export class ControlPlane {
   }
 
   #run(name, flags) {
-    const stop = serve(program(name), Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`));
+    const stop = serve(
+      program(name),
+      Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`),
+    );
     this.#stops.push(stop);
     return stop;
   }

@@ -7,6 +7,11 @@ const OPERATIONS_PER_TRANSACTION = 120;
 const folderOf = (kind) =>
   ({ Node: 'minions', Service: 'services/specs', PriorityClass: 'priorityclasses' })[kind] ?? `${kind.toLowerCase()}s`;
 
+const rangeOf = (kind) => ({
+  key: encode(`/registry/${folderOf(kind)}/`),
+  range_end: encode(`/registry/${folderOf(kind)}0`),
+});
+
 /** Objects written straight into etcd keep their age and status, which the API would reset. */
 export class Etcd {
   async start() {
@@ -23,7 +28,10 @@ export class Etcd {
       'max-request-bytes': 1e7,
       'unsafe-no-fsync': true,
     };
-    this.stop = serve(program('etcd'), Object.entries(flags).map(([name, value]) => `--${name}=${value}`));
+    this.stop = serve(
+      program('etcd'),
+      Object.entries(flags).map(([name, value]) => `--${name}=${value}`),
+    );
     await waitFor('etcd', () => this.#transact([]));
   }
 
@@ -40,15 +48,23 @@ export class Etcd {
     await this.#transact(batch);
   }
 
-  clear(kinds) {
-    const range = (folder) => ({ key: encode(`/registry/${folder}/`), range_end: encode(`/registry/${folder}0`) });
-    return this.#transact(kinds.map((kind) => ({ requestDeleteRange: range(folderOf(kind)) })));
+  /** The revision at which each object of a kind was last written, by "namespace/name". */
+  async revisions(kind) {
+    const { kvs = [] } = await this.#call('range', { ...rangeOf(kind), keys_only: true });
+    return new Map(kvs.map(({ key, mod_revision }) => [atob(key).split('/').slice(3).join('/'), mod_revision]));
   }
 
-  async #transact(success) {
-    const reply = await fetch(`${this.url}/v3/kv/txn`, { method: 'POST', body: JSON.stringify({ success }) });
-    const body = await reply.text();
-    if (!reply.ok) throw new Error(body);
-    return true;
+  clear(kinds) {
+    return this.#transact(kinds.map((kind) => ({ requestDeleteRange: rangeOf(kind) })));
+  }
+
+  #transact(success) {
+    return this.#call('txn', { success });
+  }
+
+  async #call(method, request) {
+    const reply = await fetch(`${this.url}/v3/kv/${method}`, { method: 'POST', body: JSON.stringify(request) });
+    if (!reply.ok) throw new Error(await reply.text());
+    return reply.json();
   }
 }

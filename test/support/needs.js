@@ -4,7 +4,10 @@ import { find, howToGet } from './programs.js';
 
 /** A suite that needs other programs. Without them it says how to get them, and fails under CI. */
 export function describeWith(programs, title, body) {
-  const missing = programs.filter((name) => !find(name)).map(howToGet).join('\n');
+  const missing = programs
+    .filter((name) => !find(name))
+    .map(howToGet)
+    .join('\n');
   if (!missing) return describe(title, body);
   if (process.env.CI) throw new Error(missing);
   console.warn(`Skipping "${title}": ${missing}`);

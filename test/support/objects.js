@@ -9,7 +9,11 @@ export const DAY = 24 * HOUR;
 export const clock = { now: Math.floor(Date.now() / 1000) * 1000 };
 export const ago = (seconds) => new Date(clock.now - seconds * 1000).toISOString().replace('.000', '');
 
-export const uidOf = (text) => createHash('md5').update(text).digest('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+export const uidOf = (text) =>
+  createHash('md5')
+    .update(text)
+    .digest('hex')
+    .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 
 export function object(apiVersion, kind, name, namespace, { metadata, ...rest } = {}) {
   const identity = { name, namespace, uid: uidOf(`${kind} ${namespace} ${name}`), creationTimestamp: ago(30 * DAY) };
@@ -28,9 +32,16 @@ export const taint = (text) => {
 };
 
 /** `down` is how many seconds it has been not Ready. */
-export function node(name, { cpu = 8, memory = `${cpu * 4}Gi`, room, zone = 'a', labels, taints = [], cordoned, down, status } = {}) {
+export function node(
+  name,
+  { cpu = 8, memory = `${cpu * 4}Gi`, room, zone = 'a', labels, taints = [], cordoned, down, status } = {},
+) {
   const allocatable = { cpu: `${cpu}`, memory, pods: '110', ...room };
-  const all = [...taints, ...(cordoned ? ['node.kubernetes.io/unschedulable'] : []), ...(down ? ['node.kubernetes.io/unreachable'] : [])];
+  const all = [
+    ...taints,
+    ...(cordoned ? ['node.kubernetes.io/unschedulable'] : []),
+    ...(down ? ['node.kubernetes.io/unreachable'] : []),
+  ];
   return object('v1', 'Node', name, undefined, {
     metadata: { labels: { [HOST]: name, [ZONE]: zone ?? undefined, ...labels } },
     spec: { unschedulable: cordoned, taints: all.length > 0 ? all.map(taint) : undefined },
@@ -46,8 +57,17 @@ export function node(name, { cpu = 8, memory = `${cpu * 4}Gi`, room, zone = 'a',
 export const nodes = (count, options) => Array.from({ length: count }, (_, i) => node(`n${i + 1}`, options));
 
 /** Memory is 4 GiB a core unless given, as on the nodes. A `cpu` of 0 requests nothing. */
-export function container({ name = 'app', image = 'registry.example/app:1', cpu = 0.1, memory, requests, ...rest } = {}) {
-  const basic = cpu ? { cpu: `${Math.round(cpu * 1000)}m`, memory: memory ?? `${Math.round(cpu * 4096)}Mi` } : { memory };
+export function container({
+  name = 'app',
+  image = 'registry.example/app:1',
+  cpu = 0.1,
+  memory,
+  requests,
+  ...rest
+} = {}) {
+  const basic = cpu
+    ? { cpu: `${Math.round(cpu * 1000)}m`, memory: memory ?? `${Math.round(cpu * 4096)}Mi` }
+    : { memory };
   return { name, image, resources: { requests: { ...basic, ...requests }, limits: requests }, ...rest };
 }
 
@@ -60,8 +80,21 @@ const podSpec = ({ cpu, memory, requests, priority = 0, spec }) => ({
 
 /** `state` is the first container's. `terminating` is how many seconds ago the grace period ended, or -30 for just now. */
 export function pod(name, nodeName, options = {}) {
-  const { namespace = 'apps', owner = name.replace(/-\d+$/, ''), kind = 'ReplicaSet', labels, annotations, age = 2 * HOUR } = options;
-  const { phase = nodeName ? 'Running' : 'Pending', state, restarts = 0, terminating, ready = phase === 'Running' && !state } = options;
+  const {
+    namespace = 'apps',
+    owner = name.replace(/-\d+$/, ''),
+    kind = 'ReplicaSet',
+    labels,
+    annotations,
+    age = 2 * HOUR,
+  } = options;
+  const {
+    phase = nodeName ? 'Running' : 'Pending',
+    state,
+    restarts = 0,
+    terminating,
+    ready = phase === 'Running' && !state,
+  } = options;
   const spec = { nodeName, ...podSpec(options) };
   const apiVersion = { Job: 'batch/v1', Node: 'v1', ReplicationController: 'v1' }[kind] ?? 'apps/v1';
   const statusOf = ({ name, image }, i) => ({
@@ -77,7 +110,9 @@ export function pod(name, nodeName, options = {}) {
       creationTimestamp: ago(age),
       labels: { app: owner || name, ...labels },
       annotations,
-      ownerReferences: owner ? [{ apiVersion, kind, name: owner, uid: uidOf(`${kind} ${namespace} ${owner}`), controller: true }] : undefined,
+      ownerReferences: owner
+        ? [{ apiVersion, kind, name: owner, uid: uidOf(`${kind} ${namespace} ${owner}`), controller: true }]
+        : undefined,
       ...(terminating !== undefined && { deletionTimestamp: ago(terminating), deletionGracePeriodSeconds: 30 }),
       ...options.metadata,
     },
@@ -99,7 +134,10 @@ export function controller(name, replicas, options = {}) {
     spec: {
       replicas,
       selector: { matchLabels: { app: name } },
-      template: { metadata: { labels: { app: name, ...labels }, annotations }, spec: { ...podSpec(options), ...template } },
+      template: {
+        metadata: { labels: { app: name, ...labels }, annotations },
+        spec: { ...podSpec(options), ...template },
+      },
     },
     status: { replicas },
   });
@@ -112,7 +150,9 @@ export function workload(name, places, options = {}) {
     return pod(`${name}-${i}`, nodeName, { owner: name, ...options, ...own });
   });
   const hasController = ['ReplicaSet', 'StatefulSet'].includes(options.kind ?? 'ReplicaSet');
-  const live = pods.filter(({ metadata, status }) => !metadata.deletionTimestamp && !['Failed', 'Succeeded'].includes(status.phase));
+  const live = pods.filter(
+    ({ metadata, status }) => !metadata.deletionTimestamp && !['Failed', 'Succeeded'].includes(status.phase),
+  );
   return [...(hasController ? [controller(name, options.replicas ?? live.length, options)] : []), ...pods];
 }
 
@@ -121,18 +161,32 @@ export const ballast = (nodeName, cpu, options) =>
   pod(`ballast-${nodeName}`, nodeName, { cpu, owner: false, namespace: 'ballast', age: 0, ...options });
 
 export const crashing = { state: { waiting: { reason: 'CrashLoopBackOff' } }, restarts: 20 };
-export const failed = (reason = 'Error', exitCode = 1) => ({ phase: 'Failed', state: { terminated: { reason, exitCode } } });
+export const failed = (reason = 'Error', exitCode = 1) => ({
+  phase: 'Failed',
+  state: { terminated: { reason, exitCode } },
+});
 export const pending = (reason = 'ContainerCreating') => ({ phase: 'Pending', state: { waiting: { reason } } });
 
-export function budget(app, allowed, { name = app, namespace = 'apps', healthy = 3, desired = healthy - allowed, spec, generation = 1 } = {}) {
+export function budget(
+  app,
+  allowed,
+  { name = app, namespace = 'apps', healthy = 3, desired = healthy - allowed, spec, generation = 1 } = {},
+) {
   return object('policy/v1', 'PodDisruptionBudget', name, namespace, {
     metadata: { generation },
     spec: { minAvailable: desired, selector: { matchLabels: { app } }, ...spec },
-    status: { observedGeneration: 1, disruptionsAllowed: allowed, currentHealthy: healthy, desiredHealthy: desired, expectedPods: healthy },
+    status: {
+      observedGeneration: 1,
+      disruptionsAllowed: allowed,
+      currentHealthy: healthy,
+      desiredHealthy: desired,
+      expectedPods: healthy,
+    },
   });
 }
 
-export const priorityClass = (name, value) => object('scheduling.k8s.io/v1', 'PriorityClass', name, undefined, { value });
+export const priorityClass = (name, value) =>
+  object('scheduling.k8s.io/v1', 'PriorityClass', name, undefined, { value });
 
 export const service = (name, selector, namespace = 'apps') =>
   object('v1', 'Service', name, namespace, { spec: { selector, clusterIP: 'None', clusterIPs: ['None'] } });
@@ -142,7 +196,10 @@ export const onLabel = (key, ...values) => ({ matchExpressions: [{ key, operator
 export const DRIVER = 'disk.example.com';
 
 /** A bound claim and its volume. `reach` is a node selector term. */
-export function storage(name, { namespace = 'apps', storageClass = 'net', mode = 'ReadWriteOnce', reach, labels, metadata } = {}) {
+export function storage(
+  name,
+  { namespace = 'apps', storageClass = 'net', mode = 'ReadWriteOnce', reach, labels, metadata } = {},
+) {
   const common = { accessModes: [mode], storageClassName: storageClass };
   const volumeName = `pv-${namespace}-${name}`;
   const claim = object('v1', 'PersistentVolumeClaim', name, namespace, {
@@ -165,7 +222,9 @@ export function storage(name, { namespace = 'apps', storageClass = 'net', mode =
 }
 
 export const attachLimit = (nodeName, count) =>
-  object('storage.k8s.io/v1', 'CSINode', nodeName, undefined, { spec: { drivers: [{ name: DRIVER, nodeID: nodeName, allocatable: { count } }] } });
+  object('storage.k8s.io/v1', 'CSINode', nodeName, undefined, {
+    spec: { drivers: [{ name: DRIVER, nodeID: nodeName, allocatable: { count } }] },
+  });
 
 export const attachment = (nodeName, persistentVolumeName) =>
   object('storage.k8s.io/v1', 'VolumeAttachment', `${persistentVolumeName}-${nodeName}`, undefined, {
@@ -173,14 +232,31 @@ export const attachment = (nodeName, persistentVolumeName) =>
   });
 
 // Parts of a pod spec.
-export const mounts = (...claims) => ({ volumes: claims.map((claimName) => ({ name: claimName, persistentVolumeClaim: { claimName } })) });
+export const mounts = (...claims) => ({
+  volumes: claims.map((claimName) => ({ name: claimName, persistentVolumeClaim: { claimName } })),
+});
 export const scratch = { volumes: [{ name: 'tmp', emptyDir: {} }] };
-export const podTerm = (app, topologyKey = HOST, more) => ({ topologyKey, labelSelector: { matchLabels: { app } }, ...more });
-export const avoids = (...term) => ({ affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [podTerm(...term)] } } });
-export const requires = (term) => ({ affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term] } } } });
-export const prefers = (preference) => ({ affinity: { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 50, preference }] } } });
-export const hard = (app, topologyKey = ZONE, more) => ({ maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule', ...podTerm(app, topologyKey, more) });
-export const soft = (app, topologyKey = ZONE, more) => hard(app, topologyKey, { whenUnsatisfiable: 'ScheduleAnyway', ...more });
+export const podTerm = (app, topologyKey = HOST, more) => ({
+  topologyKey,
+  labelSelector: { matchLabels: { app } },
+  ...more,
+});
+export const avoids = (...term) => ({
+  affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [podTerm(...term)] } },
+});
+export const requires = (term) => ({
+  affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term] } } },
+});
+export const prefers = (preference) => ({
+  affinity: { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 50, preference }] } },
+});
+export const hard = (app, topologyKey = ZONE, more) => ({
+  maxSkew: 1,
+  whenUnsatisfiable: 'DoNotSchedule',
+  ...podTerm(app, topologyKey, more),
+});
+export const soft = (app, topologyKey = ZONE, more) =>
+  hard(app, topologyKey, { whenUnsatisfiable: 'ScheduleAnyway', ...more });
 export const spreads = (...topologySpreadConstraints) => ({ topologySpreadConstraints });
 
 export const SPREAD = 'RemovePodsViolatingTopologySpreadConstraint';
@@ -193,7 +269,10 @@ export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 
 function profile(plugins, i) {
-  const at = (isBalance) => Object.keys(plugins).filter((name) => name !== 'DefaultEvictor' && /Utilization|Duplicates|Spread/.test(name) === isBalance);
+  const at = (isBalance) =>
+    Object.keys(plugins).filter(
+      (name) => name !== 'DefaultEvictor' && /Utilization|Duplicates|Spread/.test(name) === isBalance,
+    );
   return {
     name: `p${i + 1}`,
     pluginConfig: Object.entries(plugins).map(([name, args]) => ({ name, args })),

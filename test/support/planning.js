@@ -35,20 +35,29 @@ export const essence = ({ evictions, held, warnings, nodes }) => ({
  */
 export function testPlans(title, common, cases) {
   describe(title, () => {
-    test.each(Object.entries(cases))('%s', (_, { plugins, profiles, top, given, goes = [], stays = {}, says, ...more }) => {
-      const document = policy(profiles ?? { ...common, ...plugins }, top);
-      const objects = cluster(given);
-      const result = planFor(document, objects, more);
+    test.each(Object.entries(cases))(
+      '%s',
+      (_, { plugins, profiles, top, given, goes = [], stays = {}, says, ...more }) => {
+        const document = policy(profiles ?? { ...common, ...plugins }, top);
+        const objects = cluster(given);
+        const result = planFor(document, objects, more);
 
-      const landings = Object.fromEntries(result.evictions.map(({ pod, landsOn }) => [shortName(pod), landsOn.join()]));
-      if (Array.isArray(goes)) expect(Object.keys(landings).sort()).toEqual(goes.toSorted());
-      else expect(landings).toEqual(goes);
-      const held = result.held.filter(({ pod }) => pod.namespace !== 'ballast');
-      expect(Object.fromEntries(held.map(({ pod, rule }) => [shortName(pod), rule]))).toEqual(stays);
-      const prose = [...result.warnings, ...result.strategies.map(({ note }) => note), ...[...result.evictions, ...held].map(({ reason }) => reason)];
-      if (says) expect(prose.join('\n')).toMatch(says);
-      expect(essence(planFor(document, dice(1).shuffled(objects), more))).toEqual(essence(result));
-    });
+        const landings = Object.fromEntries(
+          result.evictions.map(({ pod, landsOn }) => [shortName(pod), landsOn.join()]),
+        );
+        if (Array.isArray(goes)) expect(Object.keys(landings).sort()).toEqual(goes.toSorted());
+        else expect(landings).toEqual(goes);
+        const held = result.held.filter(({ pod }) => pod.namespace !== 'ballast');
+        expect(Object.fromEntries(held.map(({ pod, rule }) => [shortName(pod), rule]))).toEqual(stays);
+        const prose = [
+          ...result.warnings,
+          ...result.strategies.map(({ note }) => note),
+          ...[...result.evictions, ...held].map(({ reason }) => reason),
+        ];
+        if (says) expect(prose.join('\n')).toMatch(says);
+        expect(essence(planFor(document, dice(1).shuffled(objects), more))).toEqual(essence(result));
+      },
+    );
   });
 }
 

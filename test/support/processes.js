@@ -42,7 +42,10 @@ export function serve(command, args) {
 
 /** The promise also carries the `child`, for tests that signal it. */
 export function execute(command, args, { input = '', env, cwd = ROOT } = {}) {
-  const child = spawn(command, args, { cwd, env: { ...process.env, NO_COLOR: undefined, FORCE_COLOR: undefined, ...env } });
+  const child = spawn(command, args, {
+    cwd,
+    env: { ...process.env, NO_COLOR: undefined, FORCE_COLOR: undefined, ...env },
+  });
   child.stdin.on('error', () => {}).end(input);
   const streams = [child.stdout, child.stderr].map((stream) => text(stream).catch(() => ''));
   const done = Promise.all([once(child, 'close'), ...streams]).then(([[code], stdout, stderr]) => ({
@@ -79,7 +82,9 @@ export async function freePort() {
 /** Returns the first truthy answer. */
 export async function waitFor(what, ask, { seconds = 120, everyMs = 50 } = {}) {
   for (const end = Date.now() + seconds * 1000; Date.now() < end; await sleep(everyMs)) {
-    const answer = await Promise.resolve().then(ask).catch(() => {});
+    const answer = await Promise.resolve()
+      .then(ask)
+      .catch(() => {});
     if (answer) return answer;
   }
   throw new Error(`gave up waiting for ${what}`);

@@ -16,7 +16,11 @@ const PACKAGES = {
   actionlint: 'actionlint',
 };
 const PREFIX = path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'deschedule-tools');
-const FOLDERS = [process.env.KUBEBUILDER_ASSETS, ...process.env.PATH.split(path.delimiter), path.join(PREFIX, 'bin')].filter(Boolean);
+const FOLDERS = [
+  process.env.KUBEBUILDER_ASSETS,
+  ...process.env.PATH.split(path.delimiter),
+  path.join(PREFIX, 'bin'),
+].filter(Boolean);
 
 export const find = (name) => FOLDERS.map((folder) => path.join(folder, name)).find(fs.existsSync);
 
@@ -31,7 +35,9 @@ export function install(names = Object.keys(PACKAGES)) {
   if (packages.length === 0 || !conda) return;
   console.error(`Installing ${packages.join(', ')} from conda-forge into ${PREFIX}`);
   const verb = fs.existsSync(path.join(PREFIX, 'conda-meta')) ? 'install' : 'create';
-  spawnSync(conda, [verb, '-q', '-y', '-p', PREFIX, '--override-channels', '-c', 'conda-forge', ...packages], { stdio: ['ignore', 'ignore', 'inherit'] });
+  spawnSync(conda, [verb, '-q', '-y', '-p', PREFIX, '--override-channels', '-c', 'conda-forge', ...packages], {
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
 }
 
 export function program(name) {

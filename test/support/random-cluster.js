@@ -1,5 +1,22 @@
 // Seeded clusters and pods that exercise every filter and score of the scheduler.
-import { attachLimit, attachment, cluster, container, controller, HOST, mounts, namespace, node, onLabel, pod, PREFERRED, REQUIRED, service, storage, ZONE } from './objects.js';
+import {
+  attachLimit,
+  attachment,
+  cluster,
+  container,
+  controller,
+  HOST,
+  mounts,
+  namespace,
+  node,
+  onLabel,
+  pod,
+  PREFERRED,
+  REQUIRED,
+  service,
+  storage,
+  ZONE,
+} from './objects.js';
 import { times } from './random.js';
 
 const GPU = 'example.com/gpu';
@@ -14,7 +31,11 @@ function randomNode(d, name) {
     room: { pods: d.oneOf('6', '110', '110'), [GPU]: d.maybe(0.3, () => '2'), 'ephemeral-storage': '10Gi' },
     zone: d.odds(0.1) ? null : d.oneOf('a', 'b', 'c'),
     labels: { rack: d.maybe(0.8, () => d.oneOf('1', '2', '3', '4')), disk: d.oneOf('ssd', 'hdd') },
-    taints: [d.maybe(0.15, () => 'team=red'), d.maybe(0.2, () => 'busy:PreferNoSchedule'), d.maybe(0.1, () => 'slow:PreferNoSchedule')].filter(Boolean),
+    taints: [
+      d.maybe(0.15, () => 'team=red'),
+      d.maybe(0.2, () => 'busy:PreferNoSchedule'),
+      d.maybe(0.1, () => 'slow:PreferNoSchedule'),
+    ].filter(Boolean),
     cordoned: d.maybe(0.08, () => true),
     status: { images: IMAGES.filter(() => d.odds(0.4)) },
   });
@@ -30,18 +51,31 @@ const nodeTerm = (d) =>
     { matchFields: [{ key: 'metadata.name', operator: 'NotIn', values: ['n0'] }] },
   );
 
-const selectorFor = (d, app) => d.oneOf({ matchLabels: { app } }, { matchLabels: { app } }, onLabel('app', app, d.oneOf(...APPS)), { matchLabels: { tier: 'front' } });
+const selectorFor = (d, app) =>
+  d.oneOf({ matchLabels: { app } }, { matchLabels: { app } }, onLabel('app', app, d.oneOf(...APPS)), {
+    matchLabels: { tier: 'front' },
+  });
 
-function podAffinity(d, app, requiredOdds) {
+function podAffinity(d, app, requiredOdds, isNew) {
   const term = () => ({
     topologyKey: d.oneOf(...KEYS),
     labelSelector: selectorFor(d, d.oneOf(app, ...APPS)),
-    ...d.oneOf({}, {}, {}, { namespaces: ['other'] }, { namespaceSelector: {} }, { namespaceSelector: { matchLabels: { team: 'other' } } }),
-    ...d.oneOf({}, {}, {}, { matchLabelKeys: ['rev'] }, { mismatchLabelKeys: ['rev'] }),
+    ...d.oneOf(
+      {},
+      {},
+      {},
+      { namespaces: ['other'] },
+      { namespaceSelector: {} },
+      { namespaceSelector: { matchLabels: { team: 'other' } } },
+    ),
+    // Only the API server merges these into the selector, and seated pods bypass it.
+    ...(isNew && d.oneOf({}, {}, {}, { matchLabelKeys: ['rev'] }, { mismatchLabelKeys: ['rev'] })),
   });
   return {
     [REQUIRED]: d.maybe(requiredOdds, () => times(d.oneOf(1, 1, 2), term)),
-    [PREFERRED]: d.maybe(0.15, () => times(d.between(1, 2), () => ({ weight: d.between(1, 100), podAffinityTerm: term() }))),
+    [PREFERRED]: d.maybe(0.15, () =>
+      times(d.between(1, 2), () => ({ weight: d.between(1, 100), podAffinityTerm: term() })),
+    ),
   };
 }
 
@@ -68,26 +102,45 @@ const randomContainer = (d, name, more) =>
     ...more,
   });
 
-export function randomSpec(d, app) {
-  const port = () => ({ containerPort: 80, hostPort: 8080, protocol: d.oneOf('TCP', 'TCP', 'UDP'), hostIP: d.oneOf(undefined, '127.0.0.1', '127.0.0.2') });
+export function randomSpec(d, app, isNew) {
+  const port = () => ({
+    containerPort: 80,
+    hostPort: 8080,
+    protocol: d.oneOf('TCP', 'TCP', 'UDP'),
+    hostIP: d.oneOf(undefined, '127.0.0.1', '127.0.0.2'),
+  });
   const podLevel = d.odds(0.06);
   return {
     containers: podLevel
       ? [container({ cpu: 0 })]
-      : [randomContainer(d, 'app', { ports: d.maybe(0.12, () => [port()]) }), ...(d.odds(0.2) ? [randomContainer(d, 'second')] : [])],
+      : [
+          randomContainer(d, 'app', { ports: d.maybe(0.12, () => [port()]) }),
+          ...(d.odds(0.2) ? [randomContainer(d, 'second')] : []),
+        ],
     resources: podLevel ? { requests: d.oneOf({ cpu: '1', memory: '1Gi' }, { cpu: '700m' }) } : undefined,
-    initContainers: d.maybe(podLevel ? 0 : 0.2, () => times(d.between(1, 2), (i) => randomContainer(d, `init-${i}`, { restartPolicy: d.oneOf(undefined, 'Always') }))),
+    initContainers: d.maybe(podLevel ? 0 : 0.2, () =>
+      times(d.between(1, 2), (i) => randomContainer(d, `init-${i}`, { restartPolicy: d.oneOf(undefined, 'Always') })),
+    ),
     nodeSelector: d.maybe(0.15, () => ({ disk: d.oneOf('ssd', 'hdd') })),
-    tolerations: d.maybe(0.35, () => [d.oneOf({ key: 'team', value: 'red' }, { key: 'busy', operator: 'Exists' }, { operator: 'Exists' })]),
+    tolerations: d.maybe(0.35, () => [
+      d.oneOf({ key: 'team', value: 'red' }, { key: 'busy', operator: 'Exists' }, { operator: 'Exists' }),
+    ]),
     affinity: {
       nodeAffinity: {
         [REQUIRED]: d.maybe(0.15, () => ({ nodeSelectorTerms: times(d.between(1, 2), () => nodeTerm(d)) })),
-        [PREFERRED]: d.maybe(0.2, () => times(d.between(1, 3), () => ({ weight: d.between(1, 100), preference: nodeTerm(d) }))),
+        [PREFERRED]: d.maybe(0.2, () =>
+          times(d.between(1, 3), () => ({ weight: d.between(1, 100), preference: nodeTerm(d) })),
+        ),
       },
-      podAffinity: podAffinity(d, app, 0.07),
-      podAntiAffinity: podAffinity(d, app, 0.08),
+      podAffinity: podAffinity(d, app, 0.07, isNew),
+      podAntiAffinity: podAffinity(d, app, 0.08, isNew),
     },
-    topologySpreadConstraints: d.maybe(0.35, () => d.shuffled([HOST, ZONE, 'rack']).slice(0, d.between(1, 2)).map((key) => spreadConstraint(d, app, key))),
+    topologySpreadConstraints: d.maybe(0.35, () =>
+      d
+        .shuffled([HOST, ZONE, 'rack'])
+        .slice(0, d.between(1, 2))
+        .map((key) => spreadConstraint(d, app, key)),
+    ),
   };
 }
 
@@ -99,7 +152,14 @@ export function randomPod(d, name, nodeName, more) {
   const volumes = d.maybe(home === 'apps' ? 0.25 : 0, () => mounts(...d.shuffled(CLAIMS).slice(0, d.between(1, 2))));
   const labels = { app, rev: d.oneOf('1', '2'), tier: d.maybe(0.3, () => 'front') };
   const kind = { db: 'StatefulSet', batch: 'Job' }[app];
-  return pod(name, nodeName, { namespace: home, owner: app, kind, labels, spec: { ...randomSpec(d, app), ...volumes, ...more?.spec }, ...more?.options });
+  return pod(name, nodeName, {
+    namespace: home,
+    owner: app,
+    kind,
+    labels,
+    spec: { ...randomSpec(d, app, !nodeName), ...volumes, ...more?.spec },
+    ...more?.options,
+  });
 }
 
 export function randomCluster(d) {
@@ -116,8 +176,15 @@ export function randomCluster(d) {
   return cluster(
     namespace('other', { team: 'other' }),
     names.map((name) => [randomNode(d, name), d.maybe(0.5, () => attachLimit(name, d.between(1, 3)))]),
-    CLAIMS.map((name) => [storage(name, claimOptions()), d.maybe(0.2, () => attachment(d.oneOf(...names), `pv-apps-${name}`))]),
-    ['apps', 'other'].map((home) => ['web', 'api', 'cache', 'db'].map((app) => controller(app, 3, { namespace: home, kind: app === 'db' ? 'StatefulSet' : 'ReplicaSet' }))),
+    CLAIMS.map((name) => [
+      storage(name, claimOptions()),
+      d.maybe(0.2, () => attachment(d.oneOf(...names), `pv-apps-${name}`)),
+    ]),
+    ['apps', 'other'].map((home) =>
+      ['web', 'api', 'cache', 'db'].map((app) =>
+        controller(app, 3, { namespace: home, kind: app === 'db' ? 'StatefulSet' : 'ReplicaSet' }),
+      ),
+    ),
     service('front', { tier: 'front' }),
     times(names.length * d.between(1, 2), seated),
   );
