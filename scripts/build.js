@@ -1,11 +1,14 @@
-// Bundles src/ into dist/, so that a run loads a few files and not thousands, and writes the schemas in schemas/.
+// Bundles src/ into dist/, so that a run loads one file and not thousands. With --schemas it also rewrites schemas/.
 import fs from 'node:fs';
 import path from 'node:path';
+import { Writable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
 import { Ajv } from 'ajv';
 import standaloneCode from 'ajv/dist/standalone/index.js';
 import { build } from 'esbuild';
+import load from '../bin/load.cjs';
 
-process.chdir(new URL('..', import.meta.url).pathname);
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 const common = { bundle: true, platform: 'node', format: 'esm', target: 'node20', logLevel: 'warning' };
 
@@ -43,6 +46,11 @@ const substitutes = {
       loader: 'text',
     }));
 
+    // yargs measures the help text, which is ASCII. The real module spends 20 ms on loading Unicode tables.
+    bundler.onLoad({ filter: /node_modules[\\/]string-width[\\/]index\.js$/ }, () => ({
+      contents: 'export default (text) => text.length;',
+    }));
+
     // KubeConfig imports these only to make the typed API clients, which we never ask it for.
     bundler.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ path: file, importer }) =>
       importer.includes('client-node') ? { path: file, namespace: 'unused' } : undefined,
@@ -57,13 +65,22 @@ fs.rmSync('dist', { recursive: true, force: true });
 await build({
   ...common,
   entryPoints: ['src/cli/main.ts'],
-  outdir: 'dist',
-  splitting: true,
+  outfile: 'dist/main.cjs',
+  format: 'cjs',
+  define: { 'import.meta.url': 'bundleUrl' },
   minifyWhitespace: true,
   minifySyntax: true,
+  lineLimit: 200,
   legalComments: 'linked',
   plugins: [substitutes],
-  banner: {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-  },
 });
+
+// V8 saves bytecode only for the functions that have run, so plan the example first.
+const { main, saveBytecode } = load();
+const discard = new Writable({ write: (_chunk, _encoding, done) => done() });
+const code = await main(['--policy', 'examples/policy.yaml', '--snapshot', 'examples/cluster.json'], {
+  stdout: discard,
+  stderr: process.stderr,
+});
+if (code !== 0) process.exit(code);
+saveBytecode();

@@ -7,7 +7,7 @@ import type { PlannedEviction } from '../plan/result.ts';
 import { ignoreBody, objectReader, PREFER_PROTOBUF, type Client } from './client.ts';
 import type { Lag } from './list.ts';
 import { classify, type Verdict } from './refusals.ts';
-import { hasCode, RequestError } from './request-error.ts';
+import { hasCode, type RequestError } from './request-error.ts';
 import { pathOf, RESOURCES } from './resources.ts';
 import { backOff, MOST_ATTEMPTS, retrying } from './retry.ts';
 
@@ -24,7 +24,7 @@ export interface EvictionSettings {
 }
 
 export const STALE_CACHE = 'stale-cache';
-const MOST_UNKNOWN_ATTEMPTS = 3;
+const MOST_DOUBTFUL_ATTEMPTS = 3;
 const EVICTED: Verdict = { outcome: 'evicted' };
 
 /** The pod as the server has it now, or null if there is none of that name. */
@@ -60,7 +60,7 @@ function whatChanged(planned: Pod, current: Pod): string | undefined {
   return part && `has other ${part}`;
 }
 
-/** Catches what the UID precondition cannot: a pod that changed, and a budget unit wasted on a successor. */
+/** Says why the pod, as it is now, should not be evicted after all. */
 async function lastLook(settings: EvictionSettings, eviction: PlannedEviction): Promise<Verdict | undefined> {
   const { pod } = eviction;
   const current = await lookUp(settings, pod, settings.stop);
@@ -85,12 +85,14 @@ async function lastLook(settings: EvictionSettings, eviction: PlannedEviction): 
 function request(
   { client, gracePeriodSeconds, stop, abort }: EvictionSettings,
   { pod, kind, profile, strategy }: PlannedEviction,
+  resourceVersion: string | undefined,
 ) {
   const { namespace, name, uid } = pod;
   const path = pathOf(RESOURCES.Pod, namespace, name);
+  const preconditions = { uid, resourceVersion };
   const signals = { signal: abort, unless: stop };
   if (kind === 'force-delete') {
-    const body = { apiVersion: 'v1', kind: 'DeleteOptions', gracePeriodSeconds: 0, preconditions: { uid } };
+    const body = { apiVersion: 'v1', kind: 'DeleteOptions', gracePeriodSeconds: 0, preconditions };
     return client.send({ action: 'delete pods', method: 'DELETE', path, body, ...signals }, ignoreBody);
   }
   const annotations = { reason: `triggered by ${profile}/${strategy}`, 'requested-by': 'deschedule' };
@@ -98,7 +100,7 @@ function request(
     apiVersion: 'policy/v1',
     kind: 'Eviction',
     metadata: { namespace, name, annotations },
-    deleteOptions: { gracePeriodSeconds, preconditions: { uid } },
+    deleteOptions: { gracePeriodSeconds, preconditions },
   };
   return client.send(
     { action: 'create pods/eviction', method: 'POST', path: `${path}/eviction`, body, ...signals },
@@ -106,34 +108,37 @@ function request(
   );
 }
 
-/** Returns nothing if the run was stopped before the eviction could start. */
+/**
+ * Evicts the pod only if it is still the one that was planned on. Returns nothing if the run was stopped first.
+ * The listed resourceVersion, sent as a precondition, proves that without another request. But the server spends a
+ * budget before it checks preconditions, so a pod under a budget is looked at first, as is one whose version has moved on.
+ */
 export async function evict(settings: EvictionSettings, eviction: PlannedEviction): Promise<Verdict | undefined> {
   const { stop, abort } = settings;
-  try {
-    const verdict = await lastLook(settings, eviction);
-    if (verdict) return verdict;
-  } catch (error) {
-    if (!(error instanceof RequestError)) throw error;
-    if (stop.aborted) return undefined;
-    // A role without "get" still has the UID precondition.
-    if (error.facts.code !== 403) return { outcome: 'failed', cause: 'unreadable', detail: error.message };
-  }
-
+  let version = eviction.budget ? undefined : eviction.pod.resourceVersion;
+  let mustLook = !version;
   // Once an attempt's outcome is unknown, no later refusal proves that the pod will stay.
   let doubt: Verdict | undefined;
+
   for (let attempt = 0; ; attempt++) {
+    if (mustLook) {
+      const change = await lastLook(settings, eviction).catch(whyUnseen);
+      if (change) return change.outcome === 'failed' && stop.aborted ? doubt : (doubt ?? change);
+    }
     await settings.checkMandate();
-    const error = await request(settings, eviction).then(
+    const error = await request(settings, eviction, version).then(
       () => undefined,
       (failure: RequestError) => failure,
     );
     if (!error) return EVICTED;
     if (error.facts.isUnsent && stop.aborted) return doubt;
+
     const { retry, ...verdict } = classify(error);
-    if (doubt && verdict.outcome === 'gone') return EVICTED;
     if (retry === 'unknown') doubt = { ...verdict, detail: `${verdict.detail}; the pod may still be evicted` };
-    const goesOn = retry && attempt + 1 < (doubt ? MOST_UNKNOWN_ATTEMPTS : MOST_ATTEMPTS);
-    if (goesOn) await backOff(attempt, stop, error.facts.retryAfterMs);
+    mustLook = retry === 'conflict';
+    if (mustLook) version = undefined;
+    const goesOn = retry && attempt + 1 < (doubt || mustLook ? MOST_DOUBTFUL_ATTEMPTS : MOST_ATTEMPTS);
+    if (goesOn && !mustLook) await backOff(attempt, stop, error.facts.retryAfterMs);
     if (doubt) {
       const current = await lookUp(settings, eviction.pod, abort).catch(() => undefined);
       if (current === undefined) return doubt;
@@ -142,3 +147,7 @@ export async function evict(settings: EvictionSettings, eviction: PlannedEvictio
     if (!goesOn) return doubt ?? verdict;
   }
 }
+
+/** A role without "get" still has the UID precondition. */
+const whyUnseen = (error: RequestError): Verdict | undefined =>
+  error.facts.code === 403 ? undefined : { outcome: 'failed', cause: 'unreadable', detail: error.message };

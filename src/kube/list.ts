@@ -31,6 +31,8 @@ function jsonListReader(kind: Kind, sink: ObjectSink): BodyReader<ListMeta> {
   };
 }
 
+/** Protobuf sends a list's metadata ahead of its items. */
+type OnMeta = (meta: ListMeta) => void;
 type Addition = Parameters<ObjectSink['add']>;
 
 /** The resourceVersions between which a change may be missing from a list that came from the cache. */
@@ -76,16 +78,22 @@ export class Lister {
    * times faster, and must be at least as new as everything on that page.
    */
   async #fromCache(namespace: string | undefined): Promise<Lag | undefined> {
-    const probe = await this.#page(namespace, PROBE_SIZE);
+    let whole: Promise<ListMeta> | undefined;
+    const askIfLonger = ({ continue: more }: ListMeta) => {
+      // On loopback, compressing costs the server more time than it saves.
+      if (more)
+        (whole ??= this.#get(namespace, { resourceVersion: '0' }, !this.#client.isLocal, this.#sink)).catch(() => {});
+    };
+    const probe = await this.#page(namespace, PROBE_SIZE, undefined, askIfLonger);
+    askIfLonger(probe.meta);
     const current = Number(probe.meta.resourceVersion);
-    if (!probe.meta.continue) {
+    if (!whole) {
       for (const addition of probe.additions) this.#sink.add(...addition);
       return { listed: current, current };
     }
     const newest = Math.max(...probe.additions.map(([, object]) => Number(object.metadata?.resourceVersion)));
     try {
-      // On loopback, compressing costs the server more time than it saves.
-      const meta = await this.#get(namespace, { resourceVersion: '0' }, !this.#client.isLocal, this.#sink);
+      const meta = await whole;
       const listed = Number(meta.resourceVersion);
       return meta.continue || listed < newest ? undefined : { listed, current };
     } catch (error) {
@@ -106,16 +114,22 @@ export class Lister {
   }
 
   /** A page is handed on only when it is whole. One that broke off is asked for again at half the size. */
-  #page(namespace: string | undefined, size: number, token?: string) {
+  #page(namespace: string | undefined, size: number, token?: string, onMeta?: OnMeta) {
     return retrying(this.#signal, async () => {
       const additions: Addition[] = [];
       const query = { limit: `${size}`, ...(token && { continue: token }) };
       const compress = size !== PROBE_SIZE || !this.#client.isLocal;
       try {
-        const meta = await this.#get(namespace, query, compress, {
-          add: (...addition) => additions.push(addition),
-          discard() {},
-        });
+        const meta = await this.#get(
+          namespace,
+          query,
+          compress,
+          {
+            add: (...addition) => additions.push(addition),
+            discard() {},
+          },
+          onMeta,
+        );
         return { meta, additions, size };
       } catch (error) {
         if (error instanceof RequestError && !error.facts.code) size = Math.max(PROBE_SIZE / 2, size >> 1);
@@ -129,6 +143,7 @@ export class Lister {
     query: Record<string, string>,
     compress: boolean,
     sink: ObjectSink,
+    onMeta?: OnMeta,
   ): Promise<ListMeta> {
     const kind = this.#kind;
     const resource = RESOURCES[kind];
@@ -140,7 +155,7 @@ export class Lister {
     };
     return this.#client.send(request, (isProtobuf) =>
       isProtobuf
-        ? new ProtobufListDecoder<Objects[Kind]>(kind, (item) => sink.add(kind, item))
+        ? new ProtobufListDecoder<Objects[Kind]>(kind, (item) => sink.add(kind, item), onMeta)
         : jsonListReader(kind, sink),
     );
   }

@@ -30,23 +30,48 @@ const typeOf = memo((name: string): protobuf.Type => {
   root.add(type);
   // The stock constructor makes every list and map, sent or not.
   type.ctor = function () {} as unknown as protobuf.Constructor<object>;
-  for (const key of scalars) type.ctor.prototype[key] = undefined;
+  // Defaults that can be enumerated would slow every comparison of two messages.
+  const defaults = Object.entries(type.ctor.prototype).map(([key, value]) => [
+    key,
+    { value: scalars.includes(key) ? undefined : value, writable: true },
+  ]);
+  type.ctor.prototype = Object.create(Object.prototype, Object.fromEntries(defaults));
   return type;
 });
 
-function readerOf(bytes: Uint8Array): protobuf.Reader {
-  return Object.assign(protobuf.Reader.create(bytes), { discardUnknown: true });
+const RECENT_TEXTS = 4096;
+const LONGEST_RECENT_TEXT = 128;
+const recentTexts = Array.from({ length: RECENT_TEXTS }, () => '');
+
+/** Most strings of a list were in the item before too. Finding one again costs far less than making it. */
+class Reader extends protobuf.BufferReader {
+  override discardUnknown = true;
+
+  override string(): string {
+    const { buf, pos } = this;
+    const length = buf[pos]!;
+    const start = pos + 1;
+    const end = start + length;
+    if (length >= LONGEST_RECENT_TEXT || end > this.len) return super.string();
+    this.pos = end;
+    if (length === 0) return '';
+    const slot = (length * 991 + buf[start]! * 131 + buf[start + (length >> 1)]! * 31 + buf[end - 1]!) % RECENT_TEXTS;
+    const known = recentTexts[slot]!;
+    let same = 0;
+    if (known.length === length) while (same < length && known.charCodeAt(same) === buf[start + same]) same++;
+    return same === length ? known : (recentTexts[slot] = (buf as Buffer).toString('utf8', start, end));
+  }
 }
 
 /** Decodes a whole reply that holds one object. */
 export function decodeObject<T>(name: string, body: Buffer): T {
   if (!body.subarray(0, MAGIC.length).equals(MAGIC)) throw new Error('it is not Kubernetes protobuf');
-  const { type, raw } = typeOf('Envelope').decode(readerOf(body.subarray(MAGIC.length))) as {
+  const { type, raw } = typeOf('Envelope').decode(new Reader(body.subarray(MAGIC.length))) as {
     type?: { kind?: string };
     raw?: Uint8Array;
   };
   if (type?.kind !== name || !raw) throw new Error(`it is not a ${name}`);
-  return typeOf(name).decode(readerOf(raw)) as T;
+  return typeOf(name).decode(new Reader(raw)) as T;
 }
 
 export interface ListMeta {
@@ -62,6 +87,7 @@ export interface ListMeta {
 export class ProtobufListDecoder<T> {
   readonly #kind: string;
   readonly #onItem: (item: T) => void;
+  readonly #onMeta?: (meta: ListMeta) => void;
   #buffer = Buffer.allocUnsafe(2 ** 17);
   #filled = 0;
   #stage: 'magic' | 'envelope' | 'list' | 'trailer' = 'magic';
@@ -70,7 +96,8 @@ export class ProtobufListDecoder<T> {
   #listKind?: string;
   #meta?: ListMeta;
 
-  constructor(kind: string, onItem: (item: T) => void) {
+  constructor(kind: string, onItem: (item: T) => void, onMeta?: (meta: ListMeta) => void) {
+    this.#onMeta = onMeta;
     this.#kind = kind;
     this.#onItem = onItem;
   }
@@ -80,7 +107,7 @@ export class ProtobufListDecoder<T> {
     if (needed > this.#buffer.length) this.#buffer = Buffer.concat([this.#buffer], needed * 2);
     chunk.copy(this.#buffer, this.#filled);
     this.#filled = needed;
-    const reader = readerOf(this.#buffer);
+    const reader = new Reader(this.#buffer);
     while (this.#readField(reader));
     this.#buffer.copyWithin(0, reader.pos, this.#filled);
     this.#filled -= reader.pos;
@@ -134,6 +161,7 @@ export class ProtobufListDecoder<T> {
     else if (inList) {
       if (this.#meta) throw new Error('a field is corrupt');
       this.#meta = typeOf('ListMeta').decode(reader, length) as ListMeta;
+      this.#onMeta?.(this.#meta);
     } else if (field === 1) this.#listKind = (typeOf('TypeMeta').decode(reader, length) as { kind?: string }).kind;
     reader.pos = at + length;
     if (inList && (this.#listBytes -= size) === 0) this.#stage = 'trailer';

@@ -5,8 +5,11 @@ import type { RequestError } from './request-error.ts';
 export type Verdict = Pick<Eviction, 'outcome' | 'cause' | 'detail'>;
 
 export interface Refusal extends Verdict {
-  /** `harmless`: nothing was done, and it may work later. `unknown`: the eviction may have happened. */
-  readonly retry?: 'harmless' | 'unknown';
+  /**
+   * `harmless`: nothing was done, and it may work later. `unknown`: the eviction may have happened.
+   * `conflict`: the pod is not as the preconditions say.
+   */
+  readonly retry?: 'harmless' | 'unknown' | 'conflict';
 }
 
 /** Someone's deliberate "no" for some pods. It says nothing about the others, so it never stops the run. */
@@ -44,7 +47,10 @@ export function classify({ facts, why, message: full }: RequestError): Refusal {
   if (isAboutBudget) return { ...refused('disruption-budget', why), retry: code === 403 ? undefined : 'harmless' };
   if (code === 404 && /^pods?$/i.test(status?.details?.kind ?? ''))
     return { outcome: 'gone', cause: 'deleted', detail: 'the pod no longer exists' };
-  if (code === 409) return { outcome: 'gone', cause: 'replaced', detail: 'another pod has taken its name' };
+  if (code === 409)
+    return message.includes('UID')
+      ? { outcome: 'gone', cause: 'replaced', detail: 'another pod has taken its name' }
+      : failed('conflict', 'conflict');
   if (code === 429) return failed('throttled', 'harmless');
   if (code === 401 || code === 403) return { ...failed(code === 401 ? 'unauthorized' : 'forbidden'), detail: full };
   return isTransient

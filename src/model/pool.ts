@@ -1,6 +1,6 @@
 import { getOrMake } from './collections.ts';
 
-/** Deep equality of plain data. */
+/** Deep equality of plain data. A key may hold undefined only in objects that always have that key. */
 export function equal(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
@@ -9,10 +9,15 @@ export function equal(a: unknown, b: unknown): boolean {
     for (let i = 0; i < a.length; i++) if (!equal(a[i], b[i])) return false;
     return true;
   }
-  const keys = Object.keys(a);
-  for (const key of keys)
-    if (!equal((a as Record<string, unknown>)[key], (b as Record<string, unknown>)[key])) return false;
-  return keys.length === Object.keys(b).length;
+  let keys = 0;
+  for (const key in a) {
+    const value = (a as Record<string, unknown>)[key];
+    const other = (b as Record<string, unknown>)[key];
+    if (value !== other && !equal(value, other)) return false;
+    keys++;
+  }
+  for (const _ in b) keys--;
+  return keys === 0;
 }
 
 /**

@@ -29,7 +29,7 @@ export const liftsWorkloadRule = ({ maxUnavailablePerWorkload: most }: Policy): 
   'percent' in most && most.percent >= 100;
 
 export function needsOf(policy: Policy, options: PlanOptions = {}): Needs {
-  const kinds = new Set<Kind>(['Node', 'Pod']);
+  const kinds = new Set<Kind>(['Pod', 'Node']);
   const need = (when: unknown, ...more: readonly Kind[]) => when && more.forEach((kind) => kinds.add(kind));
   const namespaces = new Set<string>();
   const prometheusQueries = new Set<string>();

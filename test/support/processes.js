@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const BIN = path.join(ROOT, 'bin/deschedule.js');
+export const BIN = path.join(ROOT, 'bin/deschedule.cjs');
 
 const cleanups = new Set();
 export function cleanUp() {

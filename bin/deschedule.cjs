@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+const { main } = require('./load.cjs')();
+
+// A credential plugin that hangs, or an idle connection, must not keep the process alive.
+main(process.argv.slice(2), process).then((code) => process.exit(code));
