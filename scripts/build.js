@@ -62,8 +62,9 @@ const substitutes = {
 };
 
 fs.rmSync('dist', { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   ...common,
+  metafile: true,
   entryPoints: ['src/cli/main.ts'],
   outfile: 'dist/main.cjs',
   format: 'cjs',
@@ -71,9 +72,19 @@ await build({
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
-  legalComments: 'linked',
+  legalComments: 'none',
   plugins: [substitutes],
 });
+
+const bundled = new Set(
+  Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+);
+const notices = [...bundled].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(fs.readFileSync(`${folder}/package.json`));
+  const texts = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return [`${name} ${version} (${license})`, ...texts.map((file) => fs.readFileSync(`${folder}/${file}`))].join('\n\n');
+});
+fs.writeFileSync('dist/THIRD-PARTY-LICENSES', notices.join('\n\n'));
 
 // V8 saves bytecode only for the functions that have run, so plan the example first.
 const { main, saveBytecode } = load();
