@@ -1,5 +1,6 @@
 // The Go descheduler's command line, so that the args of an existing CronJob keep working.
 import { InputError } from '../errors.ts';
+import { STDIN } from '../text.ts';
 
 const RENAMED: Readonly<Record<string, string>> = {
   'policy-config-file': 'policy',
@@ -22,6 +23,9 @@ export function parseGoBool(text: string, flag: string): boolean {
   return /^[1t]/i.test(text);
 }
 
+/** yargs drops a lone dash. */
+const withStdin = (text: string) => (text === '-' ? STDIN : text);
+
 /** Rewrites arguments into our own, and names the flags that were dropped as having no effect. */
 export function translateArguments(given: readonly string[]): { argv: string[]; idle: string[] } {
   const argv: string[] = [];
@@ -30,11 +34,12 @@ export function translateArguments(given: readonly string[]): { argv: string[]; 
     const [, name = '', equals, value = ''] = /^--([^=]+)(=?)(.*)$/s.exec(given[i]!) ?? [];
     if (IDLE_SWITCHES.includes(name) || IDLE_SETTINGS.includes(name)) {
       idle.push(`--${name}`);
-      if (!equals && IDLE_SETTINGS.includes(name)) i++;
+      if (!equals && IDLE_SETTINGS.includes(name) && !given[i + 1]?.startsWith('--')) i++;
     } else if (OUR_SWITCHES.includes(name)) {
       // yargs would read --dry-run=1 or --dry-run=client as false, and evict.
       argv.push(`--${name}=${!equals || parseGoBool(value, `--${name}`)}`);
-    } else argv.push(Object.hasOwn(RENAMED, name) ? `--${RENAMED[name]}${equals}${value}` : given[i]!);
+    } else if (name) argv.push(`--${Object.hasOwn(RENAMED, name) ? RENAMED[name] : name}${equals}${withStdin(value)}`);
+    else argv.push(withStdin(given[i]!));
   }
   return { argv, idle };
 }

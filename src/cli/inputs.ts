@@ -4,7 +4,7 @@ import type { Inventory } from '../model/inventory.ts';
 import type { Needs } from '../plan/needs.ts';
 import type { PlanOptions, Policy } from '../plan/policy.ts';
 import { loadSchedulerConfig } from '../policy/scheduler-config.ts';
-import { displayName, readText, STDIN } from '../text.ts';
+import { readText, STDIN } from '../text.ts';
 import type { Context } from './context.ts';
 import type { PlanFlags } from './options.ts';
 import { readPolicy } from './policy-commands.ts';
@@ -21,7 +21,7 @@ export async function readInputs(flags: PlanFlags, context: Context): Promise<In
   if ([flags.policy, flags.snapshot, file].filter((name) => name === STDIN).length > 1)
     throw new InputError('only one file can come from standard input');
   const { policy, warnings } = await readPolicy(flags.policy, context);
-  const scheduler = file === undefined ? undefined : loadSchedulerConfig(await readText(file), displayName(file));
+  const scheduler = file === undefined ? undefined : loadSchedulerConfig(await readText(file), file);
   return {
     policy,
     options: { schedulerProfiles: scheduler?.profiles, evictionsInBackground: flags['feature-gates'] },

@@ -1,11 +1,12 @@
 import yargs, { type Argv } from 'yargs';
 import { ExpectedError, InputError } from '../errors.ts';
 import { VERSION } from '../version.ts';
+import { complete } from './completion.ts';
 import { EXIT, type Context } from './context.ts';
 import { translateArguments } from './go-flags.ts';
 import { print, type Io } from './io.ts';
 import { Log } from './log.ts';
-import { CLUSTER_OPTIONS, LOG_OPTIONS, PLAN_OPTIONS, RUN_OPTIONS } from './options.ts';
+import { LOG_OPTIONS, PLAN_OPTIONS, RUN_OPTIONS, SNAPSHOT_OPTIONS } from './options.ts';
 
 const EXAMPLES: [string, string][] = [
   ['$0 --policy p.yaml --dry-run', 'See what would be evicted, and why'],
@@ -37,18 +38,8 @@ function defineCommands(parser: Argv, context: Context, finish: (code: Promise<n
       (command) => command.positional('file', file),
       (flags) => finish(import('./policy-commands.ts').then(({ convert }) => convert(flags.file, context))),
     )
-    .command(
-      'snapshot',
-      'Print the cluster as a List to plan from, without secrets',
-      {
-        ...CLUSTER_OPTIONS,
-        policy: {
-          ...PLAN_OPTIONS.policy,
-          demandOption: false,
-          describe: "Also store this policy's Prometheus samples",
-        },
-      },
-      (flags) => finish(import('./snapshot.ts').then(({ snapshot }) => snapshot(flags as never, context))),
+    .command('snapshot', 'Print the cluster as a List to plan from, without secrets', SNAPSHOT_OPTIONS, (flags) =>
+      finish(import('./snapshot.ts').then(({ snapshot }) => snapshot(flags as never, context))),
     )
     .command(
       'explain <kind> <name>',
@@ -63,11 +54,20 @@ function defineCommands(parser: Argv, context: Context, finish: (code: Promise<n
     .command('version', 'Print the version', {}, () =>
       finish(print(context.stdout, `${VERSION}\n`).then(() => EXIT.ok)),
     )
-    .completion('completion', 'Print a completion script for bash or zsh');
+    .command('completion', 'Print a completion script for bash or zsh', {}, () => void parser.showCompletionScript());
 }
 
 async function dispatch(given: readonly string[], context: Context): Promise<number> {
   const { log, stdout } = context;
+  if (given[0] === '--get-yargs-completions') {
+    await print(
+      stdout,
+      complete(given.slice(2))
+        .map((word) => `${word}\n`)
+        .join(''),
+    );
+    return EXIT.ok;
+  }
   const { argv, idle } = translateArguments(given);
   let command: Promise<number> | undefined;
   const parser = yargs()
@@ -92,8 +92,10 @@ async function dispatch(given: readonly string[], context: Context): Promise<num
     .wrap(Math.min(120, stdout.columns || 120))
     .strict();
 
+  defineCommands(parser, context, (code) => void (command = code));
+
   const output = await new Promise<string>((resolve, reject) =>
-    defineCommands(parser, context, (code) => void (command = code)).parse(argv, {}, (error, _, text) =>
+    parser.parse(argv, {}, (error, _, text) =>
       error
         ? reject(new InputError(`${error.message.replace(/\s*\n\s*/g, ' ')}; see deschedule --help`))
         : resolve(text),

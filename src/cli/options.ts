@@ -105,6 +105,11 @@ export const PLAN_OPTIONS = {
   ...CLUSTER_OPTIONS,
 } satisfies Record<string, Options>;
 
+export const SNAPSHOT_OPTIONS = {
+  ...CLUSTER_OPTIONS,
+  policy: text('Plan:', "Also store this policy's Prometheus samples"),
+} satisfies Record<string, Options>;
+
 export const RUN_OPTIONS = {
   ...PLAN_OPTIONS,
   all: { type: 'boolean', group: 'Output:', describe: 'List every pod in the text report' },

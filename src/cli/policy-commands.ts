@@ -2,12 +2,12 @@ import { InputError } from '../errors.ts';
 import { toCurrentYaml } from '../policy/convert.ts';
 import { loadPolicy, type LoadedPolicy } from '../policy/load.ts';
 import { plain } from '../report/escape.ts';
-import { displayName, readText } from '../text.ts';
+import { readText } from '../text.ts';
 import { EXIT, type Context } from './context.ts';
 import { print } from './io.ts';
 
 export async function readPolicy(file: string, { log }: Context): Promise<LoadedPolicy> {
-  const loaded = loadPolicy(await readText(file), displayName(file));
+  const loaded = loadPolicy(await readText(file), file);
   for (const warning of loaded.warnings) log.warn(warning);
   return loaded;
 }
@@ -18,7 +18,7 @@ export async function validate(files: readonly string[], context: Context): Prom
   for (const file of files) {
     try {
       await readPolicy(file, context);
-      await print(context.stdout, `${plain(displayName(file))}: valid\n`);
+      await print(context.stdout, `${plain(file)}: valid\n`);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       for (const line of error.lines) context.log.error(line);

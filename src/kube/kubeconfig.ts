@@ -11,6 +11,8 @@ import { readText } from '../text.ts';
 import { isLoopback, type Endpoint } from './client.ts';
 import { SERVICE_ACCOUNT_TOKEN } from './service-account.ts';
 
+const MAX_KUBECONFIG_MIB = 16;
+
 export interface ConnectionFlags {
   readonly kubeconfig?: string;
   readonly context?: string;
@@ -38,7 +40,7 @@ function completeUser({ user }: UserEntry, folder: string): void {
 async function loadFile(file: string): Promise<KubeConfig> {
   const config = new KubeConfig();
   try {
-    const text = await readText(file);
+    const text = await readText(file, MAX_KUBECONFIG_MIB);
     const document = (text.trim() ? load(text, { json: true, maxAliases: 100 }) : {}) as { users?: UserEntry[] };
     for (const entry of document.users ?? []) completeUser(entry, path.dirname(file));
     config.loadFromString(JSON.stringify(document));

@@ -4,10 +4,10 @@ import { getOrMake } from '../model/collections.ts';
 import { InventoryBuilder } from '../model/inventory-builder.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { Needs } from '../plan/needs.ts';
-import { displayName, streamText } from '../text.ts';
+import { streamText } from '../text.ts';
 import { JsonListReader, ListSyntaxError, type ListHandlers } from './json-list.ts';
 import { addJson, isObject, ShapeError } from './prune.ts';
-import { RESOURCES, resourceName } from './resources.ts';
+import { KINDS, RESOURCES, resourceName } from './resources.ts';
 import { SNAPSHOT_ANNOTATIONS, SNAPSHOT_VERSION } from './snapshot-format.ts';
 import { YamlListReader } from './yaml-list.ts';
 
@@ -16,6 +16,7 @@ type Json = Record<string, unknown>;
 /** Many clusters have none of these, and a pod that needs one is kept with its reason. */
 const OFTEN_ABSENT: readonly Kind[] = ['Event', 'CSINode', 'VolumeAttachment', 'ReplicationController', 'Service'];
 
+const BY_LOWER_CASE = new Map(KINDS.map((kind) => [kind.toLowerCase(), kind]));
 const isKind = (kind: unknown): kind is Kind => typeof kind === 'string' && Object.hasOwn(RESOURCES, kind);
 const groupOf = (apiVersion: string) => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 
@@ -56,6 +57,9 @@ class SnapshotCollector implements ListHandlers {
     const kind = isObject(item) && (item.kind ?? `${list.kind ?? ''}`.replace(/List$/, ''));
     if (!kind || !isObject(item))
       throw new ListSyntaxError(`has no kind in ${place}; is it cut off, or not kubectl's output?`);
+    const meant =
+      typeof kind === 'string' && /^[A-Z][A-Za-z0-9]*$/.test(kind) ? BY_LOWER_CASE.get(kind.toLowerCase()) : null;
+    if (meant === null || (meant && meant !== kind)) throw new ListSyntaxError(`has a misspelt kind in ${place}`);
     if (!isKind(kind) || !this.#wanted.includes(kind)) return;
     // A custom resource may share a name with one of ours, as Knative's Service does.
     const { apiVersion } = RESOURCES[kind];
@@ -113,10 +117,8 @@ export async function readSnapshot(file: string, needs: Needs): Promise<{ invent
     await collect(file, collector);
     samples = parseSamples(noted('samples') || undefined);
   } catch (error) {
-    if (error instanceof ListSyntaxError) throw new InputError(`${displayName(file)}: the snapshot ${error.message}`);
-    throw error instanceof SyntaxError
-      ? new InputError(`${displayName(file)}: ${SNAPSHOT_ANNOTATIONS.samples} is not JSON`)
-      : error;
+    if (error instanceof ListSyntaxError) throw new InputError(`${file}: the snapshot ${error.message}`);
+    throw error instanceof SyntaxError ? new InputError(`${file}: ${SNAPSHOT_ANNOTATIONS.samples} is not JSON`) : error;
   }
 
   const kinds = [...collector.seen.keys(), ...noted('kinds').split(',').filter(isKind)];

@@ -1,67 +1,66 @@
 import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from 'js-yaml';
 import { expand } from '../policy/documents.ts';
+import { explainYamlError } from '../policy/yaml-errors.ts';
 import { ListSyntaxError, type ListHandlers } from './json-list.ts';
 import { isObject } from './prune.ts';
 
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
-const BATCH_LENGTH = 2 * 2 ** 20;
-const MAX_BATCH_LENGTH = 16 * 2 ** 20;
-const ITEMS = 'items:\n';
+const BATCH_LENGTH = 2 ** 20;
+const MAX_BATCH_LENGTH = 4 * 2 ** 20;
 
-/**
- * js-yaml parses only whole documents, so a large file is cut into batches: between documents, or between the entries
- * of `items`, which kubectl starts with "- " in the first column.
- */
+/** js-yaml parses only whole documents, so a large file is cut into batches, between documents or entries of `items`. */
 export class YamlListReader {
   readonly #handlers: ListHandlers;
   #text = '';
   #linesBefore = 0;
+  /** The fields of a list that goes on in the next batch. */
+  #openList?: object;
 
   constructor(handlers: ListHandlers) {
     this.#handlers = handlers;
   }
 
   write(piece: string): void {
-    this.#text += piece;
-    if (this.#text.length > MAX_BATCH_LENGTH)
-      throw new ListSyntaxError('holds an object larger than 16 MiB; use -o json');
-    if (this.#text.length < BATCH_LENGTH) return;
-    const documentAt = piece.lastIndexOf('\n---');
-    const itemAt = piece.lastIndexOf('\n- ');
-    if (documentAt < 0 && itemAt < 0) return;
-    const cut = this.#text.length - piece.length + Math.max(documentAt, itemAt) + 1;
-    const batch = this.#text.slice(0, cut);
-    const reopened = itemAt > documentAt ? ITEMS : '';
-    this.#parse(batch);
-    this.#text = reopened + this.#text.slice(cut);
-    this.#linesBefore += batch.split('\n').length - (reopened ? 2 : 1);
+    const text = (this.#text += piece);
+    if (text.length > MAX_BATCH_LENGTH) throw new ListSyntaxError('holds an object larger than 4 MiB; use -o json');
+    if (text.length < BATCH_LENGTH) return;
+    const documentAt = text.lastIndexOf('\n---');
+    const opening = documentAt > 0 ? undefined : /^items:\r?\n( *- )/m.exec(text);
+    const cut = (opening ? text.lastIndexOf(`\n${opening[1]}`) : documentAt) + 1;
+    if (cut <= (opening ? opening.index + opening[0].length : 1)) return;
+    const batch = text.slice(0, cut);
+    this.#parse(batch, !!opening);
+    this.#text = (opening ? 'items:\n' : '') + text.slice(cut);
+    this.#linesBefore += batch.split('\n').length - (opening ? 2 : 1);
   }
 
   end(): void {
-    this.#parse(this.#text);
+    this.#parse(this.#text, false);
   }
 
-  #parse(text: string): void {
-    let documents: unknown[];
-    try {
-      documents = loadAll(text, { schema: SCHEMA });
-    } catch (error) {
-      if (!(error instanceof YAMLException)) throw error;
-      throw new ListSyntaxError(
-        `is not valid YAML at line ${this.#linesBefore + (error.mark?.line ?? 0) + 1}: ${error.reason}`,
-      );
-    }
-    const refuse = (why: string): never => {
-      throw new ListSyntaxError(why);
-    };
-    const budget = { values: 200_000 + text.length };
-    const mayHaveAliases = /[\s[,]\*/.test(text);
-    for (const parsed of documents) {
-      const document = mayHaveAliases ? expand(parsed, refuse, budget) : parsed;
+  #parse(text: string, goesOn: boolean): void {
+    for (const parsed of this.#load(text)) {
+      const document = this.#openList && isObject(parsed) ? { ...this.#openList, ...parsed } : parsed;
       const list = isObject(document) ? document : {};
       const items = Array.isArray(document) ? document : list.items;
       if (Array.isArray(items)) for (const item of items) this.#handlers.onItem(item, list);
-      if (document !== null) this.#handlers.onDocument(document);
+      this.#openList = goesOn ? { ...list, items: [] } : undefined;
+      if (document !== null && !goesOn) this.#handlers.onDocument(document);
+    }
+  }
+
+  #load(text: string): unknown[] {
+    const refuse = (why: string): never => {
+      throw new ListSyntaxError(why);
+    };
+    try {
+      const documents = loadAll(text, { schema: SCHEMA });
+      const mayHaveAliases = /[\s[,]\*/.test(text);
+      return mayHaveAliases ? (expand(documents, refuse, { values: 200_000 + text.length }) as unknown[]) : documents;
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      const { offset, why } = explainYamlError(error, text);
+      return refuse(`has a fault at line ${this.#linesBefore + text.slice(0, offset).split('\n').length}: ${why}`);
     }
   }
 }

@@ -1,6 +1,6 @@
 import { MOVE_ANNOTATIONS, STORAGE_CLASS_ANNOTATION } from './annotations.ts';
 import type * as api from './api.ts';
-import { append, compareText, getOrMake, NONE } from './collections.ts';
+import { append, compareText, getOrMake, NONE, someOf } from './collections.ts';
 import { mapAll, toSelection } from './constraints.ts';
 import type { Budget, Claim, Controller, Inventory, PersistentVolume, RecentMove } from './inventory.ts';
 import { locationOf, REGION, ZONE, type Node } from './node.ts';
@@ -84,6 +84,7 @@ export class InventoryBuilder implements ObjectSink {
   readonly #items = new Map<api.Kind, unknown[]>();
   readonly #images = new Map<string, { size: number; nodes: string[] }>();
   readonly #warnings = new Set<string>();
+  readonly #silentNodes = new Set<string>();
   readonly #pods = new PodReader();
   readonly #selections = pool<NodeSelection>();
   readonly #locations = pool<Labels>();
@@ -154,6 +155,8 @@ export class InventoryBuilder implements ObjectSink {
   build({ kinds, partial = false, serverVersion, samples = new Map(), warnings = NONE }: Listing): Inventory {
     const nodes = this.#all('Node').sort((a, b) => compareText(a.node.name, b.node.name));
     const newestKubelet = nodes.reduce((newest, { minorVersion = 0 }) => Math.max(newest, minorVersion), 0);
+    if (this.#silentNodes.size > 0)
+      this.#warnings.add(`nodes with no Ready condition count as not Ready: ${someOf([...this.#silentNodes].sort())}`);
     const attachments = new Map<string, string[]>();
     for (const [node, volume] of this.#all('VolumeAttachment')) append(attachments, node, volume);
     return {
@@ -213,6 +216,7 @@ export class InventoryBuilder implements ObjectSink {
         image.nodes.push(name);
       }
     const ready = status?.conditions?.find((condition) => condition.type === 'Ready');
+    if (!ready) this.#silentNodes.add(name);
     const room = Object.keys(status?.allocatable ?? {}).length ? status?.allocatable : status?.capacity;
     const node = {
       name,

@@ -33,6 +33,17 @@ function priorityThresholdOf({ evictor: { priorityThreshold: threshold } }: Prof
   return value;
 }
 
+function doubtfulPods(cluster: Cluster): string[] {
+  const mention = (what: string, detailOf: (pod: Pod) => string | false | undefined) => {
+    const named = cluster.inventory.pods.filter(detailOf).map((pod) => `${fullName(pod)} (${detailOf(pod)})`);
+    return named.length > 0 ? [`${plural(named.length, 'pod')} ${what} and will be kept: ${someOf(named)}`] : [];
+  };
+  return [
+    ...mention('could not be read', (pod) => pod.problem),
+    ...mention('named a node that is not in the cluster', (pod) => !cluster.nodeOf(pod) && pod.nodeName),
+  ];
+}
+
 /** Gives each strategy its turn, and records what becomes of its proposals. */
 export class Planner {
   readonly cluster: Cluster;
@@ -68,12 +79,11 @@ export class Planner {
     const { evictionsInBackground = false } = options;
     this.judge = new Judge(policy, cluster, { predictsLandings, evictionsInBackground, backOff, turns: this.#turns });
 
-    const unreadable = inventory.pods.filter((pod) => pod.problem).map((pod) => `${fullName(pod)} (${pod.problem})`);
-    this.#warnings = new Set([...inventory.warnings, ...unmatchedNodeSelector(cluster, policy.nodeSelector)]);
-    if (unreadable.length > 0)
-      this.#warnings.add(
-        `${plural(unreadable.length, 'pod')} could not be read and will be kept: ${someOf(unreadable)}`,
-      );
+    this.#warnings = new Set([
+      ...inventory.warnings,
+      ...doubtfulPods(cluster),
+      ...unmatchedNodeSelector(cluster, policy.nodeSelector),
+    ]);
     if (backOff.warning) this.#warnings.add(backOff.warning);
 
     for (const phase of ['deschedule', 'balance'])

@@ -4,6 +4,7 @@ import { InputError } from '../errors.ts';
 import { lazy } from '../model/collections.ts';
 import { spotAt, toSpots } from './positions.ts';
 import { isMapping, type Path } from './problems.ts';
+import { explainYamlError } from './yaml-errors.ts';
 
 const MAX_DEPTH = 64;
 const MAX_VALUES = 200_000;
@@ -36,16 +37,6 @@ export interface Located {
 /** Turns a line and column within some text into a place in the file. */
 type Origin = (line: number, column: number) => Place;
 
-function explainSyntax(reason: string, line: string): string {
-  if (line.includes('{{')) return 'this is an unrendered template; render it first, with helm template for example';
-  if (/^\s*\t/.test(line)) return 'this line is indented with a tab; use spaces';
-  if (/^\s*\u00a0/.test(line)) return 'this line is indented with no-break spaces; use plain spaces';
-  if (/null byte|non-printable/.test(reason)) return 'this is not a text file';
-  return reason.includes('duplicated')
-    ? `${line.trim().split(':')[0]!.slice(0, 80)} is given twice; keep one`
-    : `not valid YAML: ${reason}`;
-}
-
 /** Copies a value, so that aliases stop being shared, and refuses one that aliases make enormous or endless. */
 export function expand(root: unknown, refuse: (why: string) => never, budget = { values: MAX_VALUES }): unknown {
   const copy = (value: unknown, depth: number): unknown => {
@@ -75,11 +66,8 @@ function parse(text: string, origin: Origin, budget: { values: number }): Locate
     values = yaml.constructFromEvents(events, { source: text, schema: YAML_1_1 });
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
-    const lines = text.split(/\r\n?|\n/);
-    const { position = 0, line = 0 } = error.mark ?? {};
-    // js-yaml reports some faults at the start of the document, and a template is the usual cause of those.
-    const template = position === 0 ? text.indexOf('{{') : -1;
-    return refuse(Math.max(position, template), explainSyntax(error.reason, template < 0 ? (lines[line] ?? '') : '{{'));
+    const { offset, why } = explainYamlError(error, text);
+    return refuse(offset, why);
   }
 
   const spots = lazy(() => toSpots(events, text));

@@ -46,7 +46,7 @@ export function hintsFor(document: unknown): Hints {
     homeOf(key, path) {
       if (Object.hasOwn(FORMER_KEYS, key)) return FORMER_KEYS[key];
       const plugin = pluginAt(path);
-      if (key === 'namespaces' && PLUGIN_SCHEMAS.get(`${plugin}`)?.properties?.evictableNamespaces)
+      if (key === 'namespaces' && PLUGIN_SCHEMAS.get(plugin as string)?.properties?.evictableNamespaces)
         return 'use evictableNamespaces under args';
       const places = homes().get(key) ?? [];
       const own = places.find((home) => home.plugin !== undefined && home.plugin === plugin);

@@ -1,7 +1,7 @@
 // Turns ajv's errors into messages that name the mend.
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import type { Schema } from '../strategies/infer.ts';
-import { isMapping, likelyMeant, quote, suggest, type Path, type Problem } from './problems.ts';
+import { isMapping, likelyMeant, quote, suggest, type Mapping, type Path, type Problem } from './problems.ts';
 
 export interface SchemaProblem extends Problem {
   /** The value is missing or of another type, so checks of its meaning cannot run. */
@@ -89,7 +89,7 @@ function describe(
   }
 }
 
-/** Validates `document`, filling in its defaults. */
+/** Validates `document`, filling in its defaults and removing unknown keys, so that later checks can trust its shape. */
 export function schemaProblems(
   validate: ValidateFunction,
   root: Schema,
@@ -97,11 +97,10 @@ export function schemaProblems(
   hints: Hints = {},
 ): SchemaProblem[] {
   if (validate(document)) return [];
-  const mistyped = new Set(
-    validate.errors!.filter(({ keyword }) => keyword === 'type').map(({ instancePath }) => instancePath),
-  );
-  return validate
-    .errors!.filter(({ keyword }) => keyword !== 'if' && keyword !== 'propertyNames')
+  const errors = validate.errors!;
+  const mistyped = new Set(errors.filter(({ keyword }) => keyword === 'type').map(({ instancePath }) => instancePath));
+  const problems = errors
+    .filter(({ keyword }) => keyword !== 'if' && keyword !== 'propertyNames')
     .filter(({ keyword, instancePath }) => keyword === 'type' || !mistyped.has(instancePath))
     .map((error) => {
       const path = steps(error.instancePath);
@@ -113,4 +112,8 @@ export function schemaProblems(
         isMalformed: error.keyword === 'type' || error.keyword === 'required',
       };
     });
+  for (const { instancePath, params } of errors)
+    if ('additionalProperty' in params)
+      delete (valueAt(document, steps(instancePath)) as Mapping)[params.additionalProperty];
+  return problems;
 }

@@ -227,6 +227,10 @@ testPlans('protections', OLD, {
     stays: { 'odd-0': 'not-understood', 'shapeless-0': 'not-understood', 'blank-0': 'not-understood' },
     says: /3 pods could not be read.*"1GB" is not a valid quantity.*spec.tolerations is not a list/,
   },
+  'a pod on an unknown node is kept, and pointed out': {
+    given: [nodes(1), pod('lost-0', 'n9')],
+    says: '1 pod named a node that is not in the cluster and will be kept: apps/lost-0 (n9)',
+  },
   'each profile has its own evictor': {
     profiles: [
       { ...evictor({ evictLocalStoragePods: true }), [RESTARTS]: { podRestartThreshold: 10 } },

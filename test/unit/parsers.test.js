@@ -1,0 +1,168 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { ProtobufListDecoder } from '../../src/kube/protobuf.ts';
+import { parseQuantity, toUnits } from '../../src/model/quantity.ts';
+import { podRequests } from '../../src/model/requests.ts';
+import { formatSelector, matches } from '../../src/model/selector.ts';
+import { formatDuration, parseDuration } from '../../src/model/time.ts';
+import { parseSelector } from '../../src/policy/selector-string.ts';
+
+const holds = (...property) => fc.assert(fc.property(...property), { seed: 1, numRuns: 1000 });
+const textOf = (alphabet) => fc.string({ unit: fc.constantFrom(...alphabet), maxLength: 24 });
+
+describe('quantities', () => {
+  test.each([
+    ['cpu', '1.5', 1500],
+    ['cpu', '.5', 500],
+    ['cpu', '5.', 5000],
+    ['cpu', '100m', 100],
+    ['cpu', '1n', 1],
+    ['cpu', '1e-3', 1],
+    ['cpu', '+2', 2000],
+    ['memory', '1Ki', 1024],
+    ['memory', '1.5Gi', 1610612736],
+    ['memory', '107374182400m', 107374183],
+    ['memory', '1E3', 1000],
+    ['memory', '1E', 1e18],
+    ['memory', '129M', 129e6],
+  ])('%s %s is %d', (resource, text, units) => expect(toUnits(resource, parseQuantity(text))).toBe(units));
+
+  test.each(['', '.', '1K', '1ki', '1MB', '1 Mi', '1e1.5', '1e3Ki', 'Mi', '1e999999999', '9'.repeat(1e6)])(
+    'bad case %# is refused',
+    (text) => expect(parseQuantity(text)).toBeUndefined(),
+  );
+
+  test('any text gives a number or nothing', () =>
+    holds(textOf('0123456789.+-eEKMGimnu '), (text) => ['bigint', 'undefined'].includes(typeof parseQuantity(text))));
+  test('suffixes agree with each other', () =>
+    holds(
+      fc.nat(),
+      (n) =>
+        parseQuantity(`${n}Mi`) === parseQuantity(`${n * 1024}Ki`) &&
+        parseQuantity(`${n}k`) === parseQuantity(`${n}e3`),
+    ));
+});
+
+describe("a pod's requests", () => {
+  const asks = (cpu, more) => ({ name: 'c', resources: { requests: { cpu } }, ...more });
+  const cpuOf = (spec, resizes = { granted: [] }) => podRequests(spec, resizes).requests.cpu;
+  const sidecar = { restartPolicy: 'Always' };
+
+  test('are summed exactly and rounded once', () =>
+    expect(cpuOf({ containers: [asks('400u'), asks('400u')] })).toBe(1));
+  test('count only the sidecars before an init container', () =>
+    expect(
+      cpuOf({
+        containers: [asks('1')],
+        initContainers: [asks('1', sidecar), asks('5'), asks('2', sidecar)],
+        overhead: { cpu: '250m' },
+      }),
+    ).toBe(6250));
+  test('give way to pod-level requests', () =>
+    expect(cpuOf({ containers: [asks('1')], resources: { requests: { cpu: '3' } } })).toBe(3000));
+  test('hold the larger amount during a resize, unless it is infeasible', () => {
+    expect(cpuOf({ containers: [asks('1')] }, { granted: [asks('2')] })).toBe(2000);
+    expect(cpuOf({ containers: [asks('9')] }, { granted: [asks('2')], infeasible: true })).toBe(2000);
+  });
+});
+
+describe('durations', () => {
+  test.each([
+    ['1h30m', 54e5],
+    ['1.5h', 54e5],
+    ['0', 0],
+    ['-2s', -2000],
+    ['1500µs', 1.5],
+    ['90ms', 90],
+  ])('%s is %d ms', (text, ms) => expect(parseDuration(text)).toBe(ms));
+  test.each(['', '5', '1d', 'h', '1h 30m', '1h5', '--1s'])('"%s" is refused', (text) =>
+    expect(parseDuration(text)).toBeUndefined(),
+  );
+  test('any text gives a finite number or nothing', () =>
+    holds(textOf('0123456789.+-hmsunµd '), (text) => Number.isFinite(parseDuration(text) ?? 0)));
+  test('what is printed reads back', () =>
+    holds(fc.nat(3599), (seconds) => parseDuration(formatDuration(seconds * 1000)) === seconds * 1000));
+});
+
+describe('selector strings', () => {
+  const labels = { pool: 'a', size: '5', 'example.com/empty': '' };
+  test.each([
+    ['', true],
+    ['pool=a', true],
+    ['pool == a', true],
+    ['pool!=a', false],
+    ['gone!=a', true],
+    ['pool in (b, a),!spot', true],
+    ['pool notin (a)', false],
+    ['size>4,size<6', true],
+    ['pool>4', false],
+    ['example.com/empty=', true],
+    ['constructor', false],
+  ])('"%s" gives %s', (text, expected) => expect(matches(parseSelector(text), labels)).toBe(expected));
+  test.each(['pool: a', 'pool=a,', 'pool in a', 'pool in (a', '!pool=a', 'size>x', '=a', 'a=b=c', 'a b'])(
+    '"%s" is refused',
+    (text) => expect(parseSelector(text)).toBeUndefined(),
+  );
+  test('whatever parses, prints and parses to the same', () =>
+    holds(textOf(['a', 'b', '1', '=', '!', '(', ')', ',', ' ', ' in ', ' notin ', '>', '/', '\n']), (text) => {
+      const selector = parseSelector(text);
+      expect(selector && parseSelector(formatSelector(selector))).toEqual(selector);
+    }));
+});
+
+describe('list framing', () => {
+  const varint = (n) => (n < 128 ? [n] : [(n & 127) | 128, ...varint(n >> 7)]);
+  const field = (id, ...parts) => {
+    const body = Buffer.concat(parts.map((part) => Buffer.from(part)));
+    return Buffer.concat([Buffer.from([(id << 3) | 2, ...varint(body.length)]), body]);
+  };
+  const listOf = (names, kind = 'NodeList') =>
+    Buffer.concat([
+      Buffer.from('k8s\0'),
+      field(1, field(2, kind)),
+      field(2, field(1, field(2, '7')), ...names.map((name) => field(2, field(1, field(1, name))))),
+      field(3),
+      field(4),
+    ]);
+
+  function decode(bytes, size = bytes.length) {
+    const names = [];
+    const decoder = new ProtobufListDecoder('Node', (node) => names.push(node.metadata?.name));
+    for (let i = 0; i < bytes.length; i += size) decoder.write(bytes.subarray(i, i + size));
+    decoder.end();
+    return names;
+  }
+  const NAMES = ['a', 'é'.repeat(200), 'abc', 'axc'];
+
+  test('pieces of any size give the same items', () =>
+    holds(
+      fc.array(fc.string({ unit: 'grapheme', maxLength: 100, size: 'max' })),
+      fc.integer({ min: 1, max: 300 }),
+      (names, size) => {
+        expect(decode(listOf(names), size)).toEqual(names);
+      },
+    ));
+
+  test('an item larger than the buffer is read whole', () =>
+    expect(decode(listOf(['x'.repeat(1e6)]), 16384)[0]).toHaveLength(1e6));
+
+  test('a list cut at any byte of its items is refused', () => {
+    const bytes = listOf(NAMES);
+    for (let length = 0; length < bytes.length - 4; length++)
+      expect(() => decode(bytes.subarray(0, length), 7)).toThrow('ended early');
+  });
+
+  test('a list of another kind is refused', () =>
+    expect(() => decode(listOf(NAMES, 'Status'))).toThrow('not a NodeList'));
+
+  test('a changed byte never loses an item unnoticed', () =>
+    holds(fc.nat(listOf(NAMES).length - 1), fc.nat(255), (at, byte) => {
+      let names = NAMES;
+      try {
+        names = decode(listOf(NAMES).fill(byte, at, at + 1), 50);
+      } catch (error) {
+        expect(error).toBeInstanceOf(Error);
+      }
+      expect(names).toHaveLength(NAMES.length);
+    }));
+});
