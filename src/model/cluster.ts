@@ -49,6 +49,8 @@ export class Cluster {
   readonly nodes: readonly Node[];
   readonly workloads: Workloads;
   readonly cohorts: Cohort[] = [];
+  /** Names the current placement: it changes with every move, and an undo brings the old one back. */
+  version = 0;
 
   readonly #nodesByName: Map<string, Node>;
   readonly #podsOn: Pod[][];
@@ -58,6 +60,7 @@ export class Cluster {
   readonly #cohortOf: Cohort[];
   readonly #meters = new Map<string, Meter>();
   readonly #tallies = new Map<string, Tally>();
+  #versions = 0;
   #undo?: (() => void)[];
 
   constructor(inventory: Inventory, now: number) {
@@ -123,9 +126,8 @@ export class Cluster {
   total(name: string, view: View, amount: (pod: Pod) => number): Float64Array {
     return getOrMake(this.#meters, `${view} ${name}`, () => {
       const totals = new Float64Array(this.nodes.length);
-      this.#podsOn.forEach((pods, index) => {
-        for (const pod of pods) if (this.sees(view, pod)) totals[index]! += amount(pod);
-      });
+      for (const { pods } of this.cohorts)
+        for (const pod of pods) if (this.sees(view, pod)) totals[this.nodeOf(pod)!.index]! += amount(pod);
       return { view, amount, totals };
     }).totals;
   }
@@ -157,8 +159,13 @@ export class Cluster {
 
   setPresence(pod: Pod, presence: Presence): void {
     const before = this.#presence[pod.id]!;
+    const { version } = this;
     this.#change(pod, presence);
-    this.onUndo(() => this.#change(pod, before));
+    this.version = ++this.#versions;
+    this.onUndo(() => {
+      this.#change(pod, before);
+      this.version = version;
+    });
   }
 
   /** Reserves room on a node for a pod like this one. */

@@ -20,23 +20,26 @@ const WAITING_OWNERS = ['StatefulSet', 'DaemonSet'];
 export class Landings {
   readonly #cluster: Cluster;
   readonly #scheduler: Scheduler;
+  /** Each node's last answer. A search that finds no node has asked them all, and need not ask again to say why. */
+  readonly #refusals: (string | undefined)[];
 
   constructor(cluster: Cluster, scheduler: Scheduler) {
     this.#cluster = cluster;
     this.#scheduler = scheduler;
+    this.#refusals = cluster.nodes.map(() => undefined);
   }
 
   /** Every node that the scheduler might pick must pass `objectionTo`. */
   move(pod: Pod, objectionTo: (to: Node) => Objection | undefined): Landing {
     const unknown = this.#scheduler.unknownOf(pod);
     if (unknown) return { rule: 'unpredictable', reason: `depends on ${unknown}` };
-    return this.#evict(pod, () => this.#predict(pod, objectionTo));
+    return this.#evict(pod, (shortlist) => this.#predict(pod, shortlist, objectionTo));
   }
 
   removal(pod: Pod, { nodeFit, nodeSelector }: Pick<Evictor, 'nodeFit' | 'nodeSelector'>, mustFit = false): Landing {
     const own = this.#cluster.nodeOf(pod)!;
     const needsPlace = mustFit || (nodeFit ?? pod.state.ready);
-    return this.#evict(pod, () => {
+    return this.#evict(pod, (shortlist) => {
       const unknown = this.#scheduler.unknownOf(pod);
       const refusal = unknown || nodeFit ? this.#scheduler.filter(pod, View.settled) : undefined;
       if (unknown) {
@@ -53,10 +56,10 @@ export class Landings {
             ? refusal!(node)
             : "node(s) didn't match the evictor's nodeSelector";
         };
-        if (this.#cluster.nodes.every(elsewhere))
-          return { rule: 'no-fit', reason: `fits no other node: ${this.#scheduler.describe(elsewhere)}` };
+        if ((shortlist ?? this.#cluster.nodes).every(elsewhere))
+          return { rule: 'no-fit', reason: `fits no other node: ${this.#scheduler.describe(elsewhere, shortlist)}` };
       }
-      const landing = this.#predict(pod);
+      const landing = this.#predict(pod, shortlist);
       return isRefused(landing) && !needsPlace ? NONE : landing;
     });
   }
@@ -78,28 +81,32 @@ export class Landings {
     }
   }
 
-  #evict(pod: Pod, land: () => Landing): Landing {
+  #evict(pod: Pod, land: (shortlist?: readonly Node[]) => Landing): Landing {
+    const shortlist = this.#scheduler.shortlist(pod);
     this.#cluster.setPresence(pod, isOwnedBy(pod, WAITING_OWNERS) ? Presence.absent : Presence.leaving);
-    const landing = land();
+    const landing = land(shortlist);
     if (!isRefused(landing)) this.#cluster.setPresence(pod, Presence.leaving);
     return landing;
   }
 
-  /** Asks both while the evicted pods are still terminating and once they are gone. */
-  #predict(pod: Pod, objectionTo?: (to: Node) => Objection | undefined): Landing {
+  /** Asks both once the evicted pods are gone and, which is likelier, while they are still terminating. */
+  #predict(pod: Pod, shortlist?: readonly Node[], objectionTo?: (to: Node) => Objection | undefined): Landing {
     const possible = new Set<Node>();
     let likely: readonly Node[] = NONE;
-    for (const view of [View.draining, View.settled]) {
+    for (const view of [View.settled, View.draining]) {
       const refusal = this.#scheduler.filter(pod, view);
-      const best = this.#scheduler.best(pod, view, this.#scheduler.sample(pod, view, refusal));
-      if (best.length === 0 && view === View.settled)
-        return { rule: 'no-fit', reason: `fits no node: ${this.#scheduler.describe(refusal)}` };
+      const noting = (node: Node) => (this.#refusals[node.index] = refusal(node));
+      const best = this.#scheduler.best(pod, view, this.#scheduler.sample(pod, view, noting, shortlist));
+      if (best.length === 0 && view === View.settled) {
+        const counted = this.#scheduler.describe((node) => this.#refusals[node.index], shortlist);
+        return { rule: 'no-fit', reason: `fits no node: ${counted}` };
+      }
       for (const node of best) {
         const objection = possible.has(node) ? undefined : objectionTo?.(node);
         if (objection) return objection;
         possible.add(node);
       }
-      if (likely.length === 0) likely = best;
+      if (best.length > 0) likely = best;
     }
     return this.#seat(
       pod,

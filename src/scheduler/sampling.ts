@@ -1,7 +1,7 @@
 import { groupBy } from '../model/collections.ts';
 import { locationOf, REGION, ZONE, type Node } from '../model/node.ts';
 
-const ALWAYS_SOUGHT = 100;
+export const ALWAYS_SOUGHT = 100;
 
 /** How many feasible nodes the scheduler looks for before it stops and scores them. */
 export function sampleSize(nodes: number, percentage: number): number {

@@ -1,5 +1,5 @@
 import { View, type Cluster } from '../model/cluster.ts';
-import { compareText, increment, NONE } from '../model/collections.ts';
+import { compareText, getOrMake, increment, NONE } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { fullName, isOwnedBy, type Pod } from '../model/pod.ts';
 import { DEFAULT_PROFILE, type FilterPlugin, type SchedulerProfile, type ScorePlugin } from './config.ts';
@@ -8,7 +8,7 @@ import * as nodeRules from './node-rules.ts';
 import { range, type Cycle, type Filter, type NodeTest, type Scorer } from './plugin.ts';
 import { podAffinityFilter, podAffinityScore } from './pod-affinity.ts';
 import { balanceScore, fitScore, resourceFilter } from './resources.ts';
-import { hash, sampleSize, searchOrder } from './sampling.ts';
+import { ALWAYS_SOUGHT, hash, sampleSize, searchOrder } from './sampling.ts';
 import { spreadFilter, spreadScore } from './spread.ts';
 import { attachLimitFilter, exclusiveClaimFilter, volumeAffinityFilter, volumeZoneFilter } from './volumes.ts';
 
@@ -43,6 +43,7 @@ export class Scheduler {
   readonly #profiles: Map<string, SchedulerProfile>;
   readonly #order: readonly Node[];
   readonly #unsafe: readonly (string | undefined)[];
+  #roomy = { version: 0, byRequests: new Map<string, Node[]>() };
 
   constructor(cluster: Cluster, profiles: readonly SchedulerProfile[] = NONE, lookups = createLookups(cluster)) {
     this.lookups = lookups;
@@ -85,12 +86,34 @@ export class Scheduler {
   }
 
   /**
+   * On a large cluster that is nearly full, the few nodes that the pod could get, which spares asking all the others.
+   * Ask before taking the pod off its node, so that a run of refusals shares one answer.
+   */
+  shortlist(pod: Pod): Node[] | undefined {
+    const cycle = this.#cycle(pod, View.settled);
+    const { nodes, version } = this.#cluster;
+    if (nodes.length <= ALWAYS_SOUGHT || !cycle.profile.filters.includes('NodeResourcesFit')) return undefined;
+    if (this.#roomy.version !== version) this.#roomy = { version, byRequests: new Map() };
+    const roomy = getOrMake(
+      this.#roomy.byRequests,
+      `${cycle.profile.schedulerName} ${this.lookups.idOf(pod.spec.requests)}`,
+      () => {
+        const lacksRoom = resourceFilter(cycle)!;
+        const found: Node[] = [];
+        for (const node of nodes) if (!lacksRoom(node) && found.push(node) >= ALWAYS_SOUGHT) break;
+        return found;
+      },
+    );
+    const own = this.#cluster.nodeOf(pod);
+    return roomy.length >= ALWAYS_SOUGHT ? undefined : own && !roomy.includes(own) ? [own, ...roomy] : roomy;
+  }
+
+  /**
    * The feasible nodes that the scheduler would score. On a large cluster it stops early, from a start that cannot be
    * known. So the two views start half the list apart, and the pod's own node is always among them.
    */
-  sample(pod: Pod, view: View, test: NodeTest = this.filter(pod, view)): Node[] {
-    const order = this.#order;
-    const sought = sampleSize(order.length, this.#cycle(pod, view).profile.percentageOfNodesToScore);
+  sample(pod: Pod, view: View, test: NodeTest = this.filter(pod, view), order = this.#order): Node[] {
+    const sought = sampleSize(this.#order.length, this.#cycle(pod, view).profile.percentageOfNodesToScore);
     const start = hash(fullName(pod)) + (view === View.settled ? order.length >> 1 : 0);
     const own = this.#cluster.nodeOf(pod);
     const found = own && !test(own) ? [own] : [];
@@ -121,15 +144,17 @@ export class Scheduler {
   }
 
   /** Counts the refusals as the scheduler's own message does. */
-  describe(test: NodeTest): string {
-    const { nodes } = this.#cluster;
-    const refusals = new Map<string | undefined, number>();
-    for (const node of nodes) increment(refusals, test(node));
+  describe(test: NodeTest, shortlist = this.#cluster.nodes): string {
+    const total = this.#cluster.nodes.length;
+    const refusals = new Map<string | undefined, { nodes: number }>();
+    const none = () => ({ nodes: 0 });
+    for (const node of shortlist) getOrMake(refusals, test(node), none).nodes++;
     const reasons = new Map<string, number>();
-    for (const [joined, times] of refusals)
-      for (const reason of joined?.split('\n') ?? NONE) increment(reasons, reason, times);
-    const counted = [...reasons].map(([reason, times]) => `${times} ${reason}`).sort(compareText);
-    const available = `${refusals.get(undefined) ?? 0}/${nodes.length} nodes are available`;
+    increment(reasons, 'node(s) had too little room', total - shortlist.length);
+    for (const [joined, { nodes }] of refusals)
+      for (const reason of joined?.split('\n') ?? NONE) increment(reasons, reason, nodes);
+    const counted = [...reasons].map(([reason, nodes]) => `${nodes} ${reason}`).sort(compareText);
+    const available = `${refusals.get(undefined)?.nodes ?? 0}/${total} nodes are available`;
     return counted.length > 0 ? `${available}: ${counted.join(', ')}` : available;
   }
 

@@ -45,8 +45,10 @@ export const volumeAffinityFilter: Filter = (cycle) => {
   const reach = volumesOf(cycle).flatMap(({ selection }) => (selection.terms ? [selection] : []));
   if (reach.length === 0) return undefined;
   const selected = reach.map(cycle.lookups.selected);
-  return ({ index }) =>
-    selected.every((nodes) => nodes[index]) ? undefined : "node(s) didn't match PersistentVolume's node affinity";
+  return ({ index }) => {
+    for (const nodes of selected) if (!nodes[index]) return "node(s) didn't match PersistentVolume's node affinity";
+    return undefined;
+  };
 };
 
 export const volumeZoneFilter: Filter = (cycle) => {

@@ -3,7 +3,7 @@ import { lazy, someOf } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { flag, problemIf, wholeNumber } from './args.ts';
-import { fewestVictims } from './relief.ts';
+import { victimsOn } from './relief.ts';
 import { defineStrategy, type ArgsProblem, type Objection, type Proposals, type Run } from './strategy.ts';
 import * as utilization from './usage.ts';
 
@@ -151,11 +151,10 @@ export const lowNodeUtilization = defineStrategy({
     }
 
     function* relieve(node: Node): Proposals {
-      const untried = new Set(cluster.podsOn(node).filter((pod) => !cluster.isPredicted(pod) && run.inScope(pod)));
-      for (let moved = 0; high().isCrossedBy(node);) {
-        const [pod] = fewestVictims(cluster, usage, high(), node, [...untried]);
-        if (!pod || (moved >= perNode && usage.basis === 'Prometheus')) return;
-        untried.delete(pod);
+      const pods = cluster.podsOn(node).filter((pod) => !cluster.isPredicted(pod) && run.inScope(pod));
+      let moved = 0;
+      for (const pod of victimsOn(cluster, usage, high(), node, pods)) {
+        if (moved >= perNode && usage.basis === 'Prometheus') return;
         const reason = `is on a node at ${high().decider(node).text}`;
         const unsampled = high().resources.some((resource) => usage.ofPod(pod, resource) === undefined);
         const objection = moved >= perNode ? atLimit : unsampled ? NO_SAMPLE : undefined;

@@ -126,7 +126,7 @@ testPlans('LowNodeUtilization', low(), {
     stays: { 'job-0': 'running-job' },
   },
   'keeps a pod that would push any node over the target': {
-    given: [nodes(3), ballast('n2', 0.8), ballast('n3', 0.8), pod('big-0', 'n1', { cpu: 6 })],
+    given: [nodes(3), ballast('n1', 1.5), ballast('n2', 0.8), ballast('n3', 0.8), pod('big-0', 'n1', { cpu: 6 })],
     stays: { 'big-0': 'no-gain' },
     says: 'would be over the target of 55% cpu',
   },

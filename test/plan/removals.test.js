@@ -299,6 +299,17 @@ testPlans(
       goes: ['free-0'],
       stays: { 'zonal-0': 'no-fit', 'noisy-0': 'no-fit', 'port-0': 'no-fit' },
     },
+    'on a large cluster that is nearly full, the last free slots are still found': {
+      given: [
+        retiring,
+        nodes(150),
+        times(150, (i) => ballast(`n${i + 1}`, i % 70 === 69 ? 6 : 7)),
+        workload('web', ['old', 'old', 'old'], { cpu: 2 }),
+      ],
+      goes: ['web-0', 'web-1'],
+      stays: { 'web-2': 'no-fit' },
+      says: '0/151 nodes are available: 1 node(s) had untolerated taint retiring:NoSchedule, 150 node(s) had too little room',
+    },
     'by default a Ready pod needs a place and an unready one does not': {
       given: [retiring, workload('web', ['old', ['old', crashing]])],
       goes: { 'web-1': '' },
