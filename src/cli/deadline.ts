@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { ClusterError } from '../errors.ts';
 import { formatDuration } from '../model/time.ts';
 
 /** Well within the 30 seconds that a kubelet gives a pod by default. */
@@ -15,6 +16,9 @@ export interface Deadline {
   readonly silenceMs: number;
 }
 
+const timedOutAt = (ms: number) =>
+  new Error(`the run reached its --timeout of ${ms < 1000 ? `${ms}ms` : formatDuration(ms)}`);
+
 export function startDeadline(timeoutMs: number): Deadline {
   const stop = new AbortController();
   const abort = new AbortController();
@@ -22,11 +26,10 @@ export function startDeadline(timeoutMs: number): Deadline {
   const after = (ms: number, controller: AbortController, reason: Error) =>
     setTimeout(() => controller.abort(reason), ms);
 
-  const timedOut = new Error(
-    `the run reached its --timeout of ${timeoutMs < 1000 ? `${timeoutMs}ms` : formatDuration(timeoutMs)}`,
-  );
-  after(timeoutMs - Math.min(LONGEST_WIND_DOWN_MS, timeoutMs / 10), stop, timedOut);
-  after(timeoutMs, abort, timedOut);
+  const timedOut = timedOutAt(timeoutMs);
+  const leftMs = timeoutMs - performance.now();
+  after(leftMs - Math.min(LONGEST_WIND_DOWN_MS, timeoutMs / 10), stop, timedOut);
+  after(leftMs, abort, timedOut);
   for (const name of ['SIGINT', 'SIGTERM'] as const)
     process.on(name, () => {
       const interrupted = new Error(`the run was interrupted by ${name}`);
@@ -34,4 +37,13 @@ export function startDeadline(timeoutMs: number): Deadline {
       stop.abort(interrupted);
     });
   return { stop: stop.signal, abort: abort.signal, silenceMs: Math.min(LONGEST_SILENCE_MS, timeoutMs / 3) };
+}
+
+/** For reads that no signal can reach, such as standard input. The time counts from the start of the process. */
+export function within<T>(timeoutMs: number, reading: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const expire = () => reject(new ClusterError(`${timedOutAt(timeoutMs).message} while reading its input`));
+    const timer = setTimeout(expire, timeoutMs - performance.now());
+    reading.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }

@@ -6,6 +6,7 @@ import type { PlanOptions, Policy } from '../plan/policy.ts';
 import { loadSchedulerConfig } from '../policy/scheduler-config.ts';
 import { readText, STDIN } from '../text.ts';
 import type { Context } from './context.ts';
+import { within } from './deadline.ts';
 import type { PlanFlags } from './options.ts';
 import { readPolicy } from './policy-commands.ts';
 
@@ -20,8 +21,9 @@ export async function readInputs(flags: PlanFlags, context: Context): Promise<In
   if (flags.now !== undefined && flags.snapshot === undefined) throw new InputError('--now works only with --snapshot');
   if ([flags.policy, flags.snapshot, file].filter((name) => name === STDIN).length > 1)
     throw new InputError('only one file can come from standard input');
-  const { policy, warnings } = await readPolicy(flags.policy, context);
-  const scheduler = file === undefined ? undefined : loadSchedulerConfig(await readText(file), file);
+  const { policy, warnings } = await within(flags.timeout, readPolicy(flags.policy, context));
+  const scheduler =
+    file === undefined ? undefined : loadSchedulerConfig(await within(flags.timeout, readText(file)), file);
   return {
     policy,
     options: { schedulerProfiles: scheduler?.profiles, evictionsInBackground: flags['feature-gates'] },
@@ -41,6 +43,6 @@ export async function observe(
 ): Promise<{ inventory: Inventory; now: number }> {
   if (flags.snapshot === undefined) return (await openSession(flags, context)).takeInventory(needs, policy);
   const { readSnapshot } = await import('../kube/snapshot-reader.ts');
-  const { inventory, takenAt } = await readSnapshot(flags.snapshot, needs);
+  const { inventory, takenAt } = await within(flags.timeout, readSnapshot(flags.snapshot, needs));
   return { inventory, now: flags.now ?? takenAt ?? Date.now() };
 }

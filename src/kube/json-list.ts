@@ -1,5 +1,5 @@
 import { Tokenizer, TokenParser, TokenType } from '@streamparser/json';
-import { isObject } from './prune.ts';
+import { isMapping } from '../mapping.ts';
 
 const MAX_DEPTH = 128;
 const MAX_ITEM_LENGTH = 16 * 2 ** 20;
@@ -39,7 +39,7 @@ export class JsonListReader {
       this.#unfinished = 0;
       this.#inHandler = true;
       const list = stack[1]?.value;
-      if (isItem) onItem(parent.pop(), isObject(list) ? list : {});
+      if (isItem) onItem(parent.pop(), isMapping(list) ? list : {});
       else onDocument(value);
       this.#inHandler = false;
     };

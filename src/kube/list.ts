@@ -1,9 +1,10 @@
+import { isMapping } from '../mapping.ts';
 import type { Kind, Objects } from '../model/api.ts';
 import type { ObjectSink } from '../model/inventory-builder.ts';
 import { PREFER_PROTOBUF, type BodyReader, type Client } from './client.ts';
 import { JsonListReader } from './json-list.ts';
 import { ProtobufListDecoder, type ListMeta } from './protobuf.ts';
-import { addJson, isObject } from './prune.ts';
+import { addJson } from './prune.ts';
 import { hasCode, RequestError } from './request-error.ts';
 import { pathOf, RESOURCES, resourceName } from './resources.ts';
 import { retrying } from './retry.ts';
@@ -17,7 +18,7 @@ function jsonListReader(kind: Kind, sink: ObjectSink): BodyReader<ListMeta> {
   const reader = new JsonListReader({
     onItem: (item) => addJson(sink, kind, item),
     onDocument(list) {
-      if (!isObject(list) || list.kind !== `${kind}List` || !('items' in list))
+      if (!isMapping(list) || list.kind !== `${kind}List` || !('items' in list))
         throw new Error(`it is not a ${kind}List`);
       meta = list.metadata ?? {};
     },

@@ -83,6 +83,7 @@ export const MESSAGES: Readonly<Record<string, Message>> = {
     initContainers: [20, '[]Container'],
     tolerations: [22, '[]Toleration'],
     priority: [25, 'int32'],
+    preemptionPolicy: [31, 'string'],
     overhead: [32, '{}Quantity'],
     topologySpreadConstraints: [33, '[]SpreadConstraint'],
     schedulingGates: [38, '[]Named'],

@@ -1,4 +1,5 @@
 // Reduces an object, decoded from JSON or protobuf, to plain JSON with only the fields that we read.
+import { isMapping, type Mapping } from '../mapping.ts';
 import { READ_ANNOTATIONS } from '../model/annotations.ts';
 import type * as api from '../model/api.ts';
 import { memo } from '../model/collections.ts';
@@ -6,7 +7,6 @@ import type { ObjectSink } from '../model/inventory-builder.ts';
 import { toSeconds } from '../model/time.ts';
 import { INLINED, MESSAGES, parseType } from './messages.ts';
 
-type Json = Record<string, unknown>;
 type Pruner = (value: unknown) => unknown;
 
 /** A field holds a value of another type than Kubernetes gives it. */
@@ -17,9 +17,6 @@ export class ShapeError extends Error {
     return `${this.path.join('.')} is not ${this.message}`;
   }
 }
-
-export const isObject = (value: unknown): value is Json =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 function expect<T>(holds: boolean, value: T, expected: string): T {
   if (!holds) throw new ShapeError(expected);
@@ -34,11 +31,11 @@ const SCALARS: Readonly<Record<string, Pruner>> = {
   int32: integer,
   int64: integer,
   Quantity(value) {
-    const amount = isObject(value) ? value.string : value;
+    const amount = isMapping(value) ? value.string : value;
     return expect(typeof amount === 'string' || typeof amount === 'number', amount, 'a quantity');
   },
   Time(value) {
-    if (!isObject(value))
+    if (!isMapping(value))
       return expect(
         typeof value === 'string' && /^\d{4}-/.test(value) && !Number.isNaN(Date.parse(value)),
         value,
@@ -68,7 +65,7 @@ function fieldPruner(key: string, type: string): Pruner {
       return items.length > 0 ? items.map((item, i) => within(i, prune, item)) : undefined;
     };
   return (value) => {
-    const entries = Object.entries(expect(isObject(value), value as Json, 'a mapping'));
+    const entries = Object.entries(expect(isMapping(value), value as Mapping, 'a mapping'));
     const kept = key === 'annotations' ? entries.filter(([name]) => READ_ANNOTATIONS.has(name)) : entries;
     return kept.length > 0
       ? Object.fromEntries(kept.map(([name, item]) => [name, within(name, prune, item)]))
@@ -83,8 +80,8 @@ const messagePruner = memo((name: string): Pruner => {
     prune: fieldPruner(key, type),
   }));
   return (value) => {
-    const given = expect(isObject(value), value as Json, 'a mapping');
-    const kept: Json = {};
+    const given = expect(isMapping(value), value as Mapping, 'a mapping');
+    const kept: Mapping = {};
     for (const { key, isInlined, prune } of fields) {
       const item = given[key];
       if (isInlined) Object.assign(kept, prune(item ?? given));
@@ -100,9 +97,9 @@ const messagePruner = memo((name: string): Pruner => {
 export const prune = <K extends api.Kind>(kind: K, object: unknown) => messagePruner(kind)(object) as api.Objects[K];
 
 /** Just enough of a misshapen pod to name it, place it and count it against its owner. */
-function outlineOf({ metadata, spec }: Json): api.Objects['Pod'] {
+function outlineOf({ metadata, spec }: Mapping): api.Objects['Pod'] {
   const text = (parent: unknown, key: string) =>
-    isObject(parent) && typeof parent[key] === 'string' ? parent[key] : undefined;
+    isMapping(parent) && typeof parent[key] === 'string' ? parent[key] : undefined;
   const placed = { spec: { nodeName: text(spec, 'nodeName') } };
   try {
     return { ...prune('Pod', { metadata }), ...placed };
@@ -120,7 +117,7 @@ export function addJson(sink: ObjectSink, kind: api.Kind, object: unknown): void
   try {
     pruned = prune(kind, object);
   } catch (error) {
-    if (kind !== 'Pod' || !(error instanceof ShapeError) || !isObject(object)) throw error;
+    if (kind !== 'Pod' || !(error instanceof ShapeError) || !isMapping(object)) throw error;
     return sink.add('Pod', outlineOf(object), error.describe());
   }
   sink.add(kind, pruned);

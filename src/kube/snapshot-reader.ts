@@ -1,4 +1,5 @@
 import { InputError } from '../errors.ts';
+import { isMapping, type Mapping } from '../mapping.ts';
 import type { Kind } from '../model/api.ts';
 import { getOrMake } from '../model/collections.ts';
 import { InventoryBuilder } from '../model/inventory-builder.ts';
@@ -6,12 +7,10 @@ import type { Inventory } from '../model/inventory.ts';
 import type { Needs } from '../plan/needs.ts';
 import { streamText } from '../text.ts';
 import { JsonListReader, ListSyntaxError, type ListHandlers } from './json-list.ts';
-import { addJson, isObject, ShapeError } from './prune.ts';
+import { addJson, ShapeError } from './prune.ts';
 import { KINDS, RESOURCES, resourceName } from './resources.ts';
 import { SNAPSHOT_ANNOTATIONS, SNAPSHOT_VERSION } from './snapshot-format.ts';
 import { YamlListReader } from './yaml-list.ts';
-
-type Json = Record<string, unknown>;
 
 /** Many clusters have none of these, and a pod that needs one is kept with its reason. */
 const OFTEN_ABSENT: readonly Kind[] = ['Event', 'CSINode', 'VolumeAttachment', 'ReplicationController', 'Service'];
@@ -42,7 +41,7 @@ class SnapshotCollector implements ListHandlers {
   readonly builder = new InventoryBuilder();
   /** For each kind that was met, each object's UID by its namespace and name. */
   readonly seen = new Map<Kind, Map<string, unknown>>();
-  annotations: Json = {};
+  annotations: Mapping = {};
   /** kubectl writes a list's kind after its items, so a YAML list without one has lost its end. */
   isOpen = false;
   readonly #wanted: readonly Kind[];
@@ -52,10 +51,10 @@ class SnapshotCollector implements ListHandlers {
     this.#wanted = wanted;
   }
 
-  readonly onItem = (item: unknown, list: Json): void => {
+  readonly onItem = (item: unknown, list: Mapping): void => {
     const place = `item ${++this.#count}`;
-    const kind = isObject(item) && (item.kind ?? `${list.kind ?? ''}`.replace(/List$/, ''));
-    if (!kind || !isObject(item))
+    const kind = isMapping(item) && (item.kind ?? `${list.kind ?? ''}`.replace(/List$/, ''));
+    if (!kind || !isMapping(item))
       throw new ListSyntaxError(`has no kind in ${place}; is it cut off, or not kubectl's output?`);
     const meant =
       typeof kind === 'string' && /^[A-Z][A-Za-z0-9]*$/.test(kind) ? BY_LOWER_CASE.get(kind.toLowerCase()) : null;
@@ -65,7 +64,7 @@ class SnapshotCollector implements ListHandlers {
     const { apiVersion } = RESOURCES[kind];
     if (kind !== 'Event' && groupOf(`${item.apiVersion ?? apiVersion}`) !== groupOf(apiVersion)) return;
 
-    const { name, namespace = '', uid } = isObject(item.metadata) ? item.metadata : ({} as Json);
+    const { name, namespace = '', uid } = isMapping(item.metadata) ? item.metadata : ({} as Mapping);
     if (typeof name !== 'string') throw new ListSyntaxError(`has no metadata.name in ${place}`);
     const key = `${namespace}/${name}`;
     const known = getOrMake(this.seen, kind, () => new Map());
@@ -83,12 +82,12 @@ class SnapshotCollector implements ListHandlers {
 
   readonly onDocument = (document: unknown): void => {
     if (Array.isArray(document)) return;
-    if (!isObject(document)) throw new ListSyntaxError('is not the output of kubectl get -o json or -o yaml');
+    if (!isMapping(document)) throw new ListSyntaxError('is not the output of kubectl get -o json or -o yaml');
     if (!('items' in document)) return this.onItem(document, {});
     this.isOpen = typeof document.kind !== 'string';
-    const { annotations, continue: more } = isObject(document.metadata) ? document.metadata : ({} as Json);
+    const { annotations, continue: more } = isMapping(document.metadata) ? document.metadata : ({} as Mapping);
     if (more) throw new ListSyntaxError('is only one page of a longer list');
-    if (isObject(annotations)) this.annotations = annotations;
+    if (isMapping(annotations)) this.annotations = annotations;
   };
 }
 

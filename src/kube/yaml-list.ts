@@ -1,8 +1,8 @@
 import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from 'js-yaml';
+import { isMapping } from '../mapping.ts';
 import { expand } from '../policy/documents.ts';
 import { explainYamlError } from '../policy/yaml-errors.ts';
 import { ListSyntaxError, type ListHandlers } from './json-list.ts';
-import { isObject } from './prune.ts';
 
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
 const BATCH_LENGTH = 2 ** 20;
@@ -40,8 +40,8 @@ export class YamlListReader {
 
   #parse(text: string, goesOn: boolean): void {
     for (const parsed of this.#load(text)) {
-      const document = this.#openList && isObject(parsed) ? { ...this.#openList, ...parsed } : parsed;
-      const list = isObject(document) ? document : {};
+      const document = this.#openList && isMapping(parsed) ? { ...this.#openList, ...parsed } : parsed;
+      const list = isMapping(document) ? document : {};
       const items = Array.isArray(document) ? document : list.items;
       if (Array.isArray(items)) for (const item of items) this.#handlers.onItem(item, list);
       this.#openList = goesOn ? { ...list, items: [] } : undefined;

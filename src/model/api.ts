@@ -98,6 +98,7 @@ export type PodSpec = Fields<{
   nodeName: string;
   schedulerName: string;
   priority: number;
+  preemptionPolicy: string;
   nodeSelector: StringMap;
   affinity: Fields<{ nodeAffinity: NodeAffinity; podAffinity: PodAffinity; podAntiAffinity: PodAffinity }>;
   tolerations: List<Toleration>;

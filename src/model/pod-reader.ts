@@ -88,6 +88,7 @@ const specInputs = (spec: api.PodSpec, namespace: string, labels: Labels, resize
   namespace,
   spec.schedulerName,
   spec.priority,
+  spec.preemptionPolicy,
   spec.containers,
   spec.initContainers,
   spec.resources,
@@ -179,6 +180,7 @@ export class PodReader {
     return {
       schedulerName: this.#text(spec.schedulerName || 'default-scheduler'),
       priority: spec.priority ?? undefined,
+      preempts: spec.preemptionPolicy !== 'Never',
       requests: this.#amounts(requests),
       scoringRequests: this.#amounts(scoringRequests),
       containerScoringRequests,

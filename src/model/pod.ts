@@ -57,6 +57,7 @@ export interface HostPort {
 export interface PodSpec {
   readonly schedulerName: string;
   readonly priority?: number;
+  readonly preempts: boolean;
   /** Includes one of the resource `pods`. */
   readonly requests: Amounts;
   /** cpu and memory with the scheduler's stand-ins for missing requests, which only scoring uses. */

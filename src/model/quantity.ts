@@ -28,9 +28,3 @@ export const quantityText = (quantity: Quantity): string =>
 /** The scheduler's units, rounded up: millicores for cpu, whole units for everything else. */
 export const toUnits = (resource: string, billionths: bigint): number =>
   Number(divideUp(billionths, resource === 'cpu' ? NANO / 1000n : NANO));
-
-export function formatAmount(resource: string, units: number): string {
-  if (resource === 'cpu') return units % 1000 ? `${units}m` : `${units / 1000}`;
-  if (!/^(memory|ephemeral-storage|hugepages-.*)$/.test(resource)) return `${units}`;
-  return units >= 2 ** 30 ? `${+(units / 2 ** 30).toFixed(1)}Gi` : `${Math.round(units / 2 ** 20)}Mi`;
-}

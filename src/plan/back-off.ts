@@ -1,6 +1,6 @@
 // A cluster's scheduler may not be the one we model. The Events of earlier runs say whether their moves worked.
 import { Presence, View, type Cluster } from '../model/cluster.ts';
-import { count, groupBy } from '../model/collections.ts';
+import { count, groupBy, lazy } from '../model/collections.ts';
 import type { Pod } from '../model/pod.ts';
 import { formatDuration } from '../model/time.ts';
 import { workloadKey } from '../model/workloads.ts';
@@ -17,18 +17,25 @@ export interface BackOff {
   readonly warning?: string;
 }
 
-/** Ties, races and sampling all shift a landing a little. Most nodes scoring better takes another scheduler. */
-function defiesModel(cluster: Cluster, scheduler: Scheduler, pod: Pod): boolean {
+/**
+ * Ties, races and sampling all shift a landing a little. It takes another scheduler for most nodes to score better,
+ * or for the opposite scoring to explain the landing better.
+ */
+function defiesModel(cluster: Cluster, scheduler: Scheduler, opposite: Scheduler, pod: Pod): boolean {
   return cluster.attempt(() => {
     cluster.setPresence(pod, Presence.absent);
     const nodes = scheduler.sample(pod, View.settled);
-    const scores = scheduler.score(pod, View.settled, nodes);
-    const own = scores[nodes.indexOf(cluster.nodeOf(pod)!)] ?? Infinity;
-    return count(scores, (score) => score > own) * 2 > nodes.length;
+    const [betterAsAssumed = 0, betterOtherwise = 0] = [scheduler, opposite].map((scoring) => {
+      const scores = scoring.score(pod, View.settled, nodes);
+      const own = scores[nodes.indexOf(cluster.nodeOf(pod)!)] ?? Infinity;
+      return count(scores, (score) => score > own);
+    });
+    return betterAsAssumed * 2 > nodes.length || betterOtherwise < betterAsAssumed;
   });
 }
 
 export function backOffIn(cluster: Cluster, scheduler: Scheduler, now: number): BackOff {
+  const opposite = lazy(() => scheduler.withOppositeScoring());
   const recent = cluster.inventory.moves.filter(({ at }) => now - at < BACK_OFF_SECONDS);
   const replacements = new Set<Pod>();
   const cameBack = new Set<Pod>();
@@ -54,7 +61,7 @@ export function backOffIn(cluster: Cluster, scheduler: Scheduler, now: number): 
   }
 
   const judged = cluster.inventory.pods.filter((pod) => replacements.has(pod)).slice(0, MOST_LANDINGS_JUDGED);
-  const misses = count(judged, (pod) => cameBack.has(pod) || defiesModel(cluster, scheduler, pod));
+  const misses = count(judged, (pod) => cameBack.has(pod) || defiesModel(cluster, scheduler, opposite(), pod));
   const isModelWrong = misses >= FEWEST_MISSES_TO_STOP && misses * 3 > judged.length;
   const evidence = `${misses} of ${judged.length} recently moved pods landed far from where they were expected`;
 

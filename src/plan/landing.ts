@@ -101,6 +101,13 @@ export class Landings {
         const counted = this.#scheduler.describe((node) => this.#refusals[node.index], shortlist);
         return { rule: 'no-fit', reason: `fits no node: ${counted}` };
       }
+      // The scheduler does not wait for the old pod's room if it can take another pod's.
+      const target = best.length === 0 && this.#scheduler.preemptionTarget(pod);
+      if (target)
+        return {
+          rule: 'would-preempt',
+          reason: `fits no node until it is gone, so its replacement could preempt pods on ${target.name}`,
+        };
       for (const node of best) {
         const objection = possible.has(node) ? undefined : objectionTo?.(node);
         if (objection) return objection;

@@ -4,7 +4,7 @@ import { count, memo, plural, someOf } from '../model/collections.ts';
 import type { Inventory } from '../model/inventory.ts';
 import { byName, fullName, type Pod } from '../model/pod.ts';
 import { matches } from '../model/selector.ts';
-import { DEFAULT_PROFILE, type ScoringType } from '../scheduler/config.ts';
+import { scoringBy, type ScoringType } from '../scheduler/config.ts';
 import { createLookups } from '../scheduler/lookups.ts';
 import { Scheduler } from '../scheduler/scheduler.ts';
 import type { Proposal, Run, Strategy } from '../strategies/strategy.ts';
@@ -65,10 +65,9 @@ export class Planner {
     const cluster = (this.cluster = new Cluster(inventory, now));
     const lookups = createLookups(cluster);
     this.#selected = cluster.nodes.map((node) => matches(policy.nodeSelector, node.labels));
-    this.#schedulerFor = memo((type) => {
-      const assumed = { ...DEFAULT_PROFILE, scoring: { ...DEFAULT_PROFILE.scoring, type } };
-      return new Scheduler(cluster, options.schedulerProfiles ?? [assumed], lookups);
-    });
+    this.#schedulerFor = memo(
+      (type) => new Scheduler(cluster, options.schedulerProfiles ?? [scoringBy(type)], lookups),
+    );
     const packs = policy.profiles.some(({ strategies }) =>
       strategies.some(({ strategy }) => strategy.assumes === 'MostAllocated'),
     );

@@ -1,6 +1,6 @@
 import { dump } from 'js-yaml';
+import type { Mapping } from '../mapping.ts';
 import { EVICTOR, listFor, OLDER_SWITCHES } from './evictor.ts';
-import type { Mapping } from './problems.ts';
 
 interface Config {
   name: string;

@@ -1,9 +1,10 @@
 // Reads YAML as the Go descheduler does, and remembers where everything was.
 import * as yaml from 'js-yaml';
 import { InputError } from '../errors.ts';
+import { isMapping } from '../mapping.ts';
 import { lazy } from '../model/collections.ts';
 import { spotAt, toSpots } from './positions.ts';
-import { isMapping, type Path } from './problems.ts';
+import { type Path } from './problems.ts';
 import { explainYamlError } from './yaml-errors.ts';
 
 const MAX_DEPTH = 64;

@@ -1,6 +1,7 @@
 import { InputError } from '../errors.ts';
+import { isMapping, type Mapping } from '../mapping.ts';
 import { formatPlace, type Located, type Place } from './documents.ts';
-import { isMapping, type Mapping, type Path } from './problems.ts';
+import { type Path } from './problems.ts';
 
 export interface Found {
   readonly value: unknown;

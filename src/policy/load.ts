@@ -1,3 +1,4 @@
+import { isMapping, type Mapping } from '../mapping.ts';
 import type { Policy } from '../plan/policy.ts';
 import { STRATEGIES } from '../strategies/index.ts';
 import { argsIn, checkPolicy, enabledIn } from './check.ts';
@@ -7,7 +8,7 @@ import { findOne, type Sought } from './find.ts';
 import { raiseErrors } from './findings.ts';
 import { hintsFor } from './hints.ts';
 import { normalize, supplyConfigs } from './normalize.ts';
-import { isMapping, type Mapping, type Path, type Problem } from './problems.ts';
+import { type Path, type Problem } from './problems.ts';
 import { schemaProblems } from './schema-errors.ts';
 import { policySchema, V1ALPHA2, type PolicyDocument } from './schema.ts';
 import { parseSelector } from './selector-string.ts';

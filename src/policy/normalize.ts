@@ -1,7 +1,8 @@
 // The ways of writing a policy that mean the same thing become one.
+import { isMapping, type Mapping } from '../mapping.ts';
 import { STRATEGIES } from '../strategies/index.ts';
 import { EVICTOR } from './evictor.ts';
-import { isMapping, isWithin, type Mapping, type Path } from './problems.ts';
+import { isWithin, type Path } from './problems.ts';
 import { valueAt } from './schema-errors.ts';
 import { KIND, V1ALPHA2 } from './schema.ts';
 import { V1ALPHA1 } from './v1alpha1.ts';

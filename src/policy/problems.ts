@@ -8,11 +8,6 @@ export interface Problem {
   readonly warning?: boolean;
 }
 
-export type Mapping = Record<string, unknown>;
-
-export const isMapping = (value: unknown): value is Mapping =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 export const under = (prefix: Path, problems: readonly Problem[]): Problem[] =>
   problems.map((problem) => ({ ...problem, path: [...prefix, ...problem.path] }));
 

@@ -1,3 +1,4 @@
+import { isMapping } from '../mapping.ts';
 import { DEFAULT_PROFILE, DEFAULT_WEIGHTS, FILTER_PLUGINS, type SchedulerProfile } from '../scheduler/config.ts';
 import { problemIf, warningIf } from '../strategies/args.ts';
 import type { Infer } from '../strategies/infer.ts';
@@ -5,7 +6,7 @@ import { parseDocuments } from './documents.ts';
 import { findOne, type Sought } from './find.ts';
 import { raiseErrors } from './findings.ts';
 import { withoutNulls } from './normalize.ts';
-import { isMapping, likelyMeant, under, type Problem } from './problems.ts';
+import { likelyMeant, under, type Problem } from './problems.ts';
 import {
   schedulerConfigSchema,
   type PLUGIN_ARGS,

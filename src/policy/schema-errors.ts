@@ -1,7 +1,8 @@
 // Turns ajv's errors into messages that name the mend.
 import type { ErrorObject, ValidateFunction } from 'ajv';
+import { isMapping, type Mapping } from '../mapping.ts';
 import type { Schema } from '../strategies/infer.ts';
-import { isMapping, likelyMeant, quote, suggest, type Mapping, type Path, type Problem } from './problems.ts';
+import { likelyMeant, quote, suggest, type Path, type Problem } from './problems.ts';
 
 export interface SchemaProblem extends Problem {
   /** The value is missing or of another type, so checks of its meaning cannot run. */

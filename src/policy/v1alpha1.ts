@@ -1,7 +1,8 @@
 // Converts the format that the Go descheduler dropped in v0.31. Values pass through unchecked, to be validated as v1alpha2.
+import { isMapping, type Mapping } from '../mapping.ts';
 import { STRATEGIES } from '../strategies/index.ts';
 import { EVICTOR, OLDER_SWITCHES } from './evictor.ts';
-import { isMapping, isWithin, suggest, type Mapping, type Path, type Problem } from './problems.ts';
+import { isWithin, suggest, type Path, type Problem } from './problems.ts';
 import { valueAt } from './schema-errors.ts';
 import { KIND, V1ALPHA2 } from './schema.ts';
 

@@ -37,7 +37,7 @@ function chart(result: RunResult, resource: string): string {
     }),
   );
   const labels = lines.map(
-    ({ name, percent }) => `<text x="100%" y="${y(percent)}%" dy="-4">${name} ${+percent.toFixed(1)}%</text>`,
+    ({ name, percent }) => `<text x="4" y="${y(percent)}%" dy="-4">${name} ${+percent.toFixed(1)}%</text>`,
   );
   return `<figure><figcaption>${html(resource)} <small>requests, 0 to ${Math.round(top)}% of allocatable</small></figcaption>
 <svg role="img" aria-label="${html(resource)} of each node, before and after">

@@ -71,3 +71,8 @@ export const DEFAULT_PROFILE: SchedulerProfile = {
   hardPodAffinityWeight: 1,
   ignorePreferredTermsOfExistingPods: false,
 };
+
+export const scoringBy = (type: ScoringType, profile = DEFAULT_PROFILE): SchedulerProfile => ({
+  ...profile,
+  scoring: { ...profile.scoring, type },
+});

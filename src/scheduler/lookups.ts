@@ -38,6 +38,9 @@ export function createLookups(cluster: Cluster) {
     ),
     anySoftTaint: nodes.some((node) => node.taints.some((taint) => taint.effect === 'PreferNoSchedule')),
     anyCordoned: nodes.some((node) => node.cordoned),
+    lowestPriority: lazy(() =>
+      cluster.cohorts.reduce((lowest, { spec }) => Math.min(lowest, spec.priority ?? 0), Infinity),
+    ),
     nodesWithImage: memo((name: string) => new Set(inventory.images.get(name)?.nodes), CACHED_RULES),
     /** How many domains take part in a kind of spread constraint. */
     domainCounts: new Map<string, number>(),

@@ -2,11 +2,12 @@ import { View, type Cluster } from '../model/cluster.ts';
 import { compareText, getOrMake, increment, NONE } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { fullName, isOwnedBy, type Pod } from '../model/pod.ts';
-import { DEFAULT_PROFILE, type FilterPlugin, type SchedulerProfile, type ScorePlugin } from './config.ts';
+import { DEFAULT_PROFILE, scoringBy, type FilterPlugin, type SchedulerProfile, type ScorePlugin } from './config.ts';
 import { createLookups, type Lookups } from './lookups.ts';
 import * as nodeRules from './node-rules.ts';
 import { range, type Cycle, type Filter, type NodeTest, type Scorer } from './plugin.ts';
 import { podAffinityFilter, podAffinityScore } from './pod-affinity.ts';
+import { preemptionTarget } from './preemption.ts';
 import { balanceScore, fitScore, resourceFilter } from './resources.ts';
 import { ALWAYS_SOUGHT, hash, sampleSize, searchOrder } from './sampling.ts';
 import { spreadFilter, spreadScore } from './spread.ts';
@@ -56,6 +57,14 @@ export class Scheduler {
       if (!ready) return 'node(s) were not Ready';
       return unreadable[index] ? 'node(s) held a pod that could not be read' : undefined;
     });
+  }
+
+  /** The same scheduler, but spreading where this one packs, and packing where it does not. */
+  withOppositeScoring(): Scheduler {
+    const flipped = [...this.#profiles.values()].map((profile) =>
+      scoringBy(profile.scoring.type === 'LeastAllocated' ? 'MostAllocated' : 'LeastAllocated', profile),
+    );
+    return new Scheduler(this.#cluster, flipped, this.lookups);
   }
 
   /** What the pod depends on that is not modelled, if anything. */
@@ -141,6 +150,10 @@ export class Scheduler {
     const totals = this.score(pod, view, nodes);
     const { max } = range(totals);
     return nodes.filter((_, i) => totals[i] === max);
+  }
+
+  preemptionTarget(pod: Pod): Node | undefined {
+    return preemptionTarget(this.#cycle(pod, View.draining));
   }
 
   /** Counts the refusals as the scheduler's own message does. */

@@ -33,6 +33,7 @@ export const RULES = {
   'disruption-budget': 'The API server would refuse the eviction because of a PodDisruptionBudget',
   'workload-availability': 'maxUnavailablePerWorkload is reached',
   'no-fit': 'No node can take the replacement',
+  'would-preempt': 'The replacement would push out pods of lower priority',
   'no-gain': 'The replacement might land where it is no better off',
   unpredictable: 'The landing depends on something that is not modelled',
   'other-strategy': 'The move would work against another strategy',

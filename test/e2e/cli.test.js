@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { dump } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { asList, clock, DAY, nodes, pod, policy, workload } from '../support/objects.js';
-import { deschedule, tempFile, tempFolder } from '../support/processes.js';
+import { BIN, deschedule, execute, tempFile, tempFolder } from '../support/processes.js';
 import { times } from '../support/random.js';
 import { holds, victims } from '../support/reports.js';
 
@@ -46,6 +46,14 @@ describe('arguments', () => {
   test('--fail-on-evictions exits 3 only if the plan is not empty', async () => {
     expect((await plan(LIST, OLD, ['--fail-on-evictions'])).code).toBe(3);
     expect((await plan(LIST, policy({ RemoveFailedPods: {} }), ['--fail-on-evictions'])).code).toBe(0);
+  });
+
+  test('--timeout ends a run whose standard input never does', async () => {
+    const script = `sleep 3 | "${process.execPath}" "${BIN}" --policy examples/policy.yaml --snapshot - --timeout 1s`;
+    expect(await execute('sh', ['-c', script])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('--timeout of 1s'),
+    });
   });
 
   test('one run writes several formats', async () => {

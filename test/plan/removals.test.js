@@ -325,6 +325,17 @@ testPlans(
       given: [nodes(1), pod('big-0', 'n1', { cpu: 7 })],
       goes: { 'big-0': 'n1' },
     },
+    'but not if its replacement would meanwhile preempt other pods': {
+      profiles: lifetime({ maxPodLifeTimeSeconds: 60 }),
+      given: [
+        nodes(3),
+        ballast('n3', 7),
+        pod('vip-0', 'n1', { cpu: 7, priority: 100 }),
+        pod('polite-0', 'n2', { cpu: 7, priority: 100, spec: { preemptionPolicy: 'Never' } }),
+      ],
+      goes: { 'polite-0': 'n2' },
+      stays: { 'vip-0': 'would-preempt' },
+    },
     "nodeFit: true tries only the evictor's nodes": {
       plugins: nodeFit(true, { nodeSelector: 'pool=spare' }),
       given: [retiring, node('n1'), pod('web-0', 'old')],
