@@ -1,4 +1,4 @@
-// Bundles src/ into dist/, so that a run loads one file and not thousands. With --schemas it also rewrites schemas/.
+// Bundles src/ into dist/, so that a run loads one file and not thousands. With --schemas it also rewrites schemas/ and the policy reference.
 import fs from 'node:fs';
 import path from 'node:path';
 import { Writable } from 'node:stream';
@@ -7,6 +7,7 @@ import { Ajv } from 'ajv';
 import standaloneCode from 'ajv/dist/standalone/index.js';
 import { build } from 'esbuild';
 import load from '../bin/load.cjs';
+import { renderReference } from './reference.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
@@ -23,9 +24,11 @@ const { policySchema, reportSchema, schedulerConfigSchema, AJV_OPTIONS } = await
   export { schedulerConfigSchema } from './src/policy/scheduler-config-schema.ts';
   export { AJV_OPTIONS } from './src/policy/validators.ts';`);
 
-if (process.argv.includes('--schemas'))
+if (process.argv.includes('--schemas')) {
   for (const [name, schema] of Object.entries({ policy: policySchema, report: reportSchema }))
     fs.writeFileSync(`schemas/${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`);
+  fs.writeFileSync('docs/policy-reference.md', renderReference(policySchema));
+}
 
 function compiledValidators() {
   const schemas = { validatePolicy: policySchema, validateSchedulerConfig: schedulerConfigSchema };

@@ -2,6 +2,7 @@ import { freePort, serve, tempFolder, waitFor } from './processes.js';
 import { program } from './programs.js';
 
 const encode = (text) => Buffer.from(text).toString('base64');
+const KEYS_PER_PAGE = 25_000;
 const OPERATIONS_PER_TRANSACTION = 120;
 
 const folderOf = (kind) =>
@@ -50,8 +51,14 @@ export class Etcd {
 
   /** The revision at which each object of a kind was last written, by "namespace/name". */
   async revisions(kind) {
-    const { kvs = [] } = await this.#call('range', { ...rangeOf(kind), keys_only: true });
-    return new Map(kvs.map(({ key, mod_revision }) => [atob(key).split('/').slice(3).join('/'), mod_revision]));
+    const revisions = new Map();
+    for (let range = rangeOf(kind), more = true; more; ) {
+      const page = await this.#call('range', { ...range, keys_only: true, limit: KEYS_PER_PAGE });
+      for (const { key, mod_revision } of page.kvs ?? []) revisions.set(atob(key).split('/').slice(3).join('/'), mod_revision);
+      more = page.more;
+      if (more) range = { ...range, key: encode(`${atob(page.kvs.at(-1).key)}\0`) };
+    }
+    return revisions;
   }
 
   clear(kinds) {
