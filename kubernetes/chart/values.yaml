@@ -30,7 +30,7 @@ imagePullSecrets: []
 # Node's heap is set to three quarters of a memory limit given in Mi or Gi.
 resources:
   requests: { cpu: 500m, memory: 256Mi }
-  limits: { memory: 512Mi }
+  limits: { memory: 1Gi }
 
 priorityClassName: ''
 podAnnotations: {}

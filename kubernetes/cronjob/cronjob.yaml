@@ -28,10 +28,10 @@ spec:
               env:
                 # Three quarters of the memory limit; docs/deployment.md has a sizing table.
                 - name: NODE_OPTIONS
-                  value: --max-old-space-size=384
+                  value: --max-old-space-size=768
               resources:
                 requests: { cpu: 500m, memory: 256Mi }
-                limits: { memory: 512Mi }
+                limits: { memory: 1Gi }
               securityContext:
                 allowPrivilegeEscalation: false
                 readOnlyRootFilesystem: true

@@ -231,7 +231,7 @@ describeOnCluster(
       const settings = rendered.map((text) =>
         [/limits"?:\s*\{?"?memory"?: ?"?([\w.]+)/.exec(text)[1], /max-old-space-size=(\d+)/.exec(text)[1]].join(),
       );
-      expect(settings).toEqual(['512Mi,384', '1.5Gi,1152', '512Mi,384', '512Mi,384']);
+      expect(settings).toEqual(['1Gi,768', '1.5Gi,1152', '1Gi,768', '1Gi,768']);
     });
   },
   ['helm', 'kustomize', 'kubectl'],
