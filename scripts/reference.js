@@ -8,7 +8,10 @@ function typeOf(schema) {
   if (schema.properties?.matchLabels) return 'label selector';
   if (schema.items) return schema.items.properties ? 'list' : `list of ${typeOf(schema.items)}`;
   if (schema.additionalProperties) return 'map of resource to percent';
-  return [schema.type].flat().filter((type) => type !== 'null').join(' or ');
+  return [schema.type]
+    .flat()
+    .filter((type) => type !== 'null')
+    .join(' or ');
 }
 
 function* rowsOf(parent, prefix = '') {
@@ -18,13 +21,21 @@ function* rowsOf(parent, prefix = '') {
     const fallback = parent.required?.includes(key) ? 'required' : hasDefault ? code(schema.default) : '';
     const isPoint = prefix.endsWith('plugins.');
     const type = isPoint ? '`enabled` and `disabled` lists' : typeOf(schema);
-    if (schema.description || !inner.properties) yield `| ${code(prefix + key)} | ${type} | ${fallback} | ${schema.description ?? ''} |`;
+    if (schema.description || !inner.properties)
+      yield `| ${code(prefix + key)} | ${type} | ${fallback} | ${schema.description ?? ''} |`;
     if (!isPoint && !inner.properties?.matchLabels) yield* rowsOf(inner, `${prefix}${key}${schema.items ? '[]' : ''}.`);
   }
 }
 
 const section = (title, schema) =>
-  [`## ${title}`, '', ...(schema.description ? [schema.description, ''] : []), '| Key | Type | Default | Meaning |', '| --- | --- | --- | --- |', ...rowsOf(schema)].join('\n');
+  [
+    `## ${title}`,
+    '',
+    ...(schema.description ? [schema.description, ''] : []),
+    '| Key | Type | Default | Meaning |',
+    '| --- | --- | --- | --- |',
+    ...rowsOf(schema),
+  ].join('\n');
 
 export function renderReference(policySchema) {
   const plugins = policySchema.properties.profiles.items.properties.pluginConfig.items.allOf;

@@ -52,9 +52,10 @@ export class Etcd {
   /** The revision at which each object of a kind was last written, by "namespace/name". */
   async revisions(kind) {
     const revisions = new Map();
-    for (let range = rangeOf(kind), more = true; more; ) {
+    for (let range = rangeOf(kind), more = true; more;) {
       const page = await this.#call('range', { ...range, keys_only: true, limit: KEYS_PER_PAGE });
-      for (const { key, mod_revision } of page.kvs ?? []) revisions.set(atob(key).split('/').slice(3).join('/'), mod_revision);
+      for (const { key, mod_revision } of page.kvs ?? [])
+        revisions.set(atob(key).split('/').slice(3).join('/'), mod_revision);
       more = page.more;
       if (more) range = { ...range, key: encode(`${atob(page.kvs.at(-1).key)}\0`) };
     }
