@@ -72,8 +72,7 @@ export function backOffIn(cluster: Cluster, scheduler: Scheduler, now: number): 
     objection(pod) {
       const reason =
         bounced.get(workloadKey(pod)) ??
-        (isModelWrong ? `is not moved while the scheduler defies the model: ${evidence}` : undefined) ??
-        (replacements.has(pod) ? 'may be the replacement of a pod that was moved within the last hour' : undefined);
+        (isModelWrong ? `is not moved while the scheduler defies the model: ${evidence}` : undefined);
       return reason ? { rule: 'back-off', reason } : undefined;
     },
   };

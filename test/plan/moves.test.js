@@ -518,11 +518,7 @@ testPlans('back-off', low(), {
     says: 'last move off n1 came straight back; it is left alone for 50m',
   },
   'for an hour': { given: [hot(HOUR - 10), moved('web', 'n1', HOUR)], goes: ['web-0'] },
-  'a move that worked spares only its replacement': {
-    given: [hot(590), moved('web', 'n9', 600)],
-    goes: ['web-1'],
-    stays: { 'web-0': 'back-off' },
-  },
+  'a move that worked holds nothing back': { given: [hot(590), moved('web', 'n9', 600)], goes: ['web-0'] },
   'landings that defy the model stop every move': {
     given: [
       nodes(3),
