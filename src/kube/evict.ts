@@ -6,7 +6,7 @@ import { equal } from '../model/pool.ts';
 import type { PlannedEviction } from '../plan/result.ts';
 import { ignoreBody, objectReader, PREFER_PROTOBUF, type Client } from './client.ts';
 import type { Lag } from './list.ts';
-import { classify, type Verdict } from './refusals.ts';
+import { classify, DELETED, REPLACED, type Verdict } from './refusals.ts';
 import { hasCode, type RequestError } from './request-error.ts';
 import { pathOf, RESOURCES } from './resources.ts';
 import { backOff, MOST_ATTEMPTS, retrying } from './retry.ts';
@@ -64,8 +64,8 @@ function whatChanged(planned: Pod, current: Pod): string | undefined {
 async function lastLook(settings: EvictionSettings, eviction: PlannedEviction): Promise<Verdict | undefined> {
   const { pod } = eviction;
   const current = await lookUp(settings, pod, settings.stop);
-  if (!current) return { outcome: 'gone', cause: 'deleted', detail: 'the pod no longer exists' };
-  if (current.uid !== pod.uid) return { outcome: 'gone', cause: 'replaced', detail: 'another pod has taken its name' };
+  if (!current) return DELETED;
+  if (current.uid !== pod.uid) return REPLACED;
   const version = Number(current.resourceVersion);
   const { listed = Infinity, current: latest = 0 } = settings.podLag ?? {};
   const change = current.resourceVersion === pod.resourceVersion ? undefined : whatChanged(pod, current);

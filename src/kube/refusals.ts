@@ -15,6 +15,9 @@ export interface Refusal extends Verdict {
 /** Someone's deliberate "no" for some pods. It says nothing about the others, so it never stops the run. */
 export const DENIALS = ['webhook', 'admission-policy'];
 
+export const DELETED: Verdict = { outcome: 'gone', cause: 'deleted', detail: 'the pod no longer exists' };
+export const REPLACED: Verdict = { outcome: 'gone', cause: 'replaced', detail: 'another pod has taken its name' };
+
 export const EVACUATING = 'evacuating';
 
 export function classify({ facts, why, message: full }: RequestError): Refusal {
@@ -45,12 +48,8 @@ export function classify({ facts, why, message: full }: RequestError): Refusal {
       ? refused('stale-budget', "the PodDisruptionBudget's status is out of date")
       : refused('disruption-budget', 'the PodDisruptionBudget allows no disruption now');
   if (isAboutBudget) return { ...refused('disruption-budget', why), retry: code === 403 ? undefined : 'harmless' };
-  if (code === 404 && /^pods?$/i.test(status?.details?.kind ?? ''))
-    return { outcome: 'gone', cause: 'deleted', detail: 'the pod no longer exists' };
-  if (code === 409)
-    return message.includes('UID')
-      ? { outcome: 'gone', cause: 'replaced', detail: 'another pod has taken its name' }
-      : failed('conflict', 'conflict');
+  if (code === 404 && /^pods?$/i.test(status?.details?.kind ?? '')) return DELETED;
+  if (code === 409) return message.includes('UID') ? REPLACED : failed('conflict', 'conflict');
   if (code === 429) return failed('throttled', 'harmless');
   if (code === 401 || code === 403) return { ...failed(code === 401 ? 'unauthorized' : 'forbidden'), detail: full };
   return isTransient

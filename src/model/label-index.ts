@@ -1,4 +1,4 @@
-import { append, getOrMake, NONE } from './collections.ts';
+import { append, getOrMake, groupBy, NONE } from './collections.ts';
 import { labelValue, matches, type Labels, type Selector } from './selector.ts';
 
 /** Finds the labelled things that a selector matches, without trying them all. */
@@ -70,8 +70,7 @@ export class SelectorIndex<T extends { readonly selector: Selector }> {
 export function selectorsByNamespace<T extends { readonly namespace: string; readonly selector: Selector }>(
   items: readonly T[],
 ): (pod: { readonly namespace: string; readonly labels: Labels }) => readonly T[] {
-  const grouped = new Map<string, T[]>();
-  for (const item of items) append(grouped, item.namespace, item);
+  const grouped = groupBy(items, (item) => item.namespace);
   const indexes = new Map([...grouped].map(([namespace, group]) => [namespace, new SelectorIndex(group)]));
   return ({ namespace, labels }) => indexes.get(namespace)?.matching(labels) ?? NONE;
 }

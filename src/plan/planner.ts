@@ -7,7 +7,7 @@ import { matches } from '../model/selector.ts';
 import { scoringBy, type ScoringType } from '../scheduler/config.ts';
 import { createLookups } from '../scheduler/lookups.ts';
 import { Scheduler } from '../scheduler/scheduler.ts';
-import type { Proposal, Run, Strategy } from '../strategies/strategy.ts';
+import { PHASES, type Proposal, type Run, type Strategy } from '../strategies/strategy.ts';
 import { backOffIn } from './back-off.ts';
 import { Judge, type Turn } from './judge.ts';
 import { isRefused, Landings, type Landing } from './landing.ts';
@@ -85,7 +85,7 @@ export class Planner {
     ]);
     if (backOff.warning) this.#warnings.add(backOff.warning);
 
-    for (const phase of ['deschedule', 'balance'])
+    for (const phase of PHASES)
       for (const profile of policy.profiles)
         for (const { strategy, args } of profile.strategies)
           if (strategy.phase === phase) this.#turns.push(this.#startTurn(profile, strategy, args));

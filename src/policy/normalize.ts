@@ -1,6 +1,7 @@
 // The ways of writing a policy that mean the same thing become one.
 import { isMapping, type Mapping } from '../mapping.ts';
 import { STRATEGIES } from '../strategies/index.ts';
+import { PHASES } from '../strategies/strategy.ts';
 import { EVICTOR } from './evictor.ts';
 import { isWithin, type Path } from './problems.ts';
 import { valueAt } from './schema-errors.ts';
@@ -52,7 +53,7 @@ export function supplyConfigs(document: Mapping): (path: Path) => Path {
       configs.push({ name });
     };
     supply(EVICTOR);
-    for (const phase of ['deschedule', 'balance']) {
+    for (const phase of PHASES) {
       const disabled = listAt(profile, 'plugins', phase, 'disabled');
       for (const [i, name] of listAt(profile, 'plugins', phase, 'enabled').entries())
         if (STRATEGIES.has(name as string) && !disabled.includes(name))

@@ -10,6 +10,9 @@ import { defineStrategy } from './strategy.ts';
 
 const areTwins = (a: Pod, b: Pod) => workloadKey(a) === workloadKey(b) && equal(a.spec.images, b.spec.images);
 
+const describeStack = (twins: number, share: number) =>
+  `is one of ${twins} replicas on its node, where an even share is ${share}`;
+
 export const removeDuplicates = defineStrategy({
   name: 'RemoveDuplicates',
   phase: 'balance',
@@ -56,7 +59,7 @@ export const removeDuplicates = defineStrategy({
             const twins = twinsOn(cluster.nodeOf(pod)!, pod);
             const share = shareOf(pod);
             if (twins <= share) continue;
-            const reason = `is one of ${twins} replicas on its node, where an even share is ${share}`;
+            const reason = describeStack(twins, share);
             yield {
               kind: 'move',
               pod,
@@ -71,7 +74,7 @@ export const removeDuplicates = defineStrategy({
         const twins = twinsOn(cluster.nodeOf(pod)!, pod);
         if (twins <= 1) return 'is the only such replica on its node';
         const share = shareOf(pod);
-        return `is one of ${twins} replicas on its node, where an even share is ${share}${twins > share ? '; others move' : ''}`;
+        return `${describeStack(twins, share)}${twins > share ? '; others move' : ''}`;
       },
       guard(pod, from, to) {
         const there = applies(pod) ? twinsOn(to, pod) : 0;

@@ -144,9 +144,12 @@ export interface StrategyNeeds {
   readonly prometheusQuery?: string;
 }
 
+/** The extension points of strategies, in the order in which they run. */
+export const PHASES = ['deschedule', 'balance'] as const;
+
 export interface Strategy<Args = object, ArgsSchema = Schema> {
   readonly name: string;
-  readonly phase: 'deschedule' | 'balance';
+  readonly phase: (typeof PHASES)[number];
   /** Candidates are running and pending pods. `finished` adds those that have ended; `terminating` replaces them all. */
   readonly reaches?: 'finished' | 'terminating';
   /** The schema of its args, with their descriptions and defaults. */
