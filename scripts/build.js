@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { Ajv } from 'ajv';
 import standaloneCode from 'ajv/dist/standalone/index.js';
 import { build } from 'esbuild';
+import { compileRaw } from 'pbf/compile';
 import load from '../bin/load.cjs';
 import { renderReference } from './reference.js';
 
@@ -18,10 +19,11 @@ async function importSource(contents) {
   return import(`data:text/javascript;base64,${Buffer.from(outputFiles[0].text).toString('base64')}`);
 }
 
-const { policySchema, reportSchema, schedulerConfigSchema, AJV_OPTIONS } = await importSource(`
+const { policySchema, reportSchema, schedulerConfigSchema, AJV_OPTIONS, PROTO_SCHEMA } = await importSource(`
   export { policySchema } from './src/policy/schema.ts';
   export { reportSchema } from './src/report/schema.ts';
   export { schedulerConfigSchema } from './src/policy/scheduler-config-schema.ts';
+  export { PROTO_SCHEMA } from './src/kube/decoders.ts';
   export { AJV_OPTIONS } from './src/policy/validators.ts';`);
 
 if (process.argv.includes('--schemas')) {
@@ -36,10 +38,16 @@ function compiledValidators() {
   return standaloneCode(ajv, Object.fromEntries(Object.keys(schemas).map((name) => [name, name])));
 }
 
+function compiledDecoders() {
+  const names = PROTO_SCHEMA.messages.map(({ name }) => `read${name}`);
+  return `${compileRaw(PROTO_SCHEMA, { noWrite: true })}\nexport const DECODERS = { ${names} };`;
+}
+
 const substitutes = {
   name: 'substitutes',
   setup(bundler) {
     bundler.onLoad({ filter: /src[\\/]policy[\\/]validators\.ts$/ }, () => ({ contents: compiledValidators() }));
+    bundler.onLoad({ filter: /src[\\/]kube[\\/]decoders\.ts$/ }, () => ({ contents: compiledDecoders() }));
     bundler.onResolve({ filter: /\?raw$/ }, ({ path: file, resolveDir }) => ({
       path: path.join(resolveDir, file.slice(0, -4)),
       suffix: '?raw',

@@ -7,6 +7,7 @@ import type { Policy } from '../plan/policy.ts';
 import { startDeadline, type Deadline } from './deadline.ts';
 import type { Log } from './log.ts';
 import type { ClusterFlags } from './options.ts';
+import { tuneForShortRun } from './tuning.ts';
 
 /** A connection to a live cluster, under the run's deadline. */
 export class Session {
@@ -22,7 +23,9 @@ export class Session {
       burst: flags['client-connection-burst'],
       silenceMs: deadline.silenceMs,
     };
-    return new Session(new Client(await connect(flags, deadline.stop), pace), deadline, pace, log);
+    const client = new Client(await connect(flags, deadline.stop), pace);
+    tuneForShortRun();
+    return new Session(client, deadline, pace, log);
   }
 
   private constructor(client: Client, deadline: Deadline, pace: Pace, log: Log) {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { RequestOptions } from 'node:https';
+import type { Agent, RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
 import path from 'node:path';
 // The package's index would load every generated API class.
@@ -10,6 +10,7 @@ import { ClusterError } from '../errors.ts';
 import { readText } from '../text.ts';
 import { isLoopback, type Endpoint } from './client.ts';
 import { SERVICE_ACCOUNT_TOKEN } from './service-account.ts';
+import { streamline } from './tls-connections.ts';
 
 const MAX_KUBECONFIG_MIB = 16;
 
@@ -119,6 +120,7 @@ export async function connect(flags: ConnectionFlags, signal: AbortSignal): Prom
       .applyToHTTPSOptions(options)
       .then(resolve, (error) => reject(new ClusterError(describeCredentialFault(error, user.exec?.command))));
   });
+  if (!proxyUrl && url.protocol === 'https:') streamline(options.agent as Agent);
   const headers = Object.entries(options.headers ?? {}).map(([name, value]) => [name, `${value}`.trim()]);
   return {
     url,

@@ -43,7 +43,7 @@ export const MESSAGES: Readonly<Record<string, Message>> = {
   ...KINDS,
   Empty: {},
   Named: { name: [1, 'string'] },
-  Time: { seconds: [1, 'uint32'] },
+  Time: { seconds: [1, 'int64'] },
   Quantity: { string: [1, 'string'] },
   TypeMeta: { kind: [2, 'string'] },
   Envelope: { type: [1, 'TypeMeta'], raw: [2, 'bytes'] },

@@ -38,6 +38,8 @@ export async function readCluster(
     }
   }
 
+  // The pods come first in `kinds`, and take longest, so they get the connection that is already open.
+  const lists = needs.kinds.map(list);
   // The version picks a scoring formula, for which the kubelets' version will also do.
   const version = retrying(
     signal,
@@ -51,7 +53,7 @@ export async function readCluster(
       () => undefined,
     ),
     queries.length > 0 ? queryPrometheus(client, prometheus!, queries, { pace, signal, warnings }) : undefined,
-    ...needs.kinds.map(list),
+    ...lists,
   ]);
   return {
     kinds: needs.kinds.filter((kind) => lags.has(kind)),

@@ -42,42 +42,63 @@ export interface Resizes {
   readonly granted: readonly Pick<api.ContainerStatus, 'name' | 'resources' | 'allocatedResources'>[];
 }
 
-function containerRequests(container: api.Container, { infeasible, granted }: Resizes): Exact {
-  const status = granted.find(({ name }) => name === container.name);
-  const asked = exact(status && infeasible ? undefined : container.resources?.requests);
-  return status ? raise(raise(asked, exact(status.resources?.requests)), exact(status.allocatedResources)) : asked;
+/** All that a container's requests depend on. */
+interface Demand {
+  readonly isSidecar: boolean;
+  /** The largest amount counts. */
+  readonly lists: readonly (api.ResourceList | null | undefined)[];
 }
 
-function total(spec: api.PodSpec, requestsOf: (container: api.Container) => Exact): Exact {
+interface Demands {
+  readonly containers: readonly Demand[];
+  readonly initContainers: readonly Demand[];
+  readonly podLevel?: api.ResourceList | null;
+  readonly overhead?: api.ResourceList | null;
+}
+
+function total({ containers, initContainers, podLevel, overhead }: Demands, standIns: Iterable<[string, bigint]>) {
+  const requestsOf = ({ lists }: Demand): Exact => new Map([...standIns, ...lists.map(exact).reduce(raise)]);
   const sidecars: Exact = new Map();
   const initPeak: Exact = new Map();
-  for (const container of spec.initContainers ?? NONE) {
-    if (container.restartPolicy === 'Always') add(sidecars, requestsOf(container));
+  for (const container of initContainers) {
+    if (container.isSidecar) add(sidecars, requestsOf(container));
     else raise(initPeak, add(requestsOf(container), sidecars));
   }
-  const sum = raise((spec.containers ?? NONE).map(requestsOf).reduce(add, sidecars), initPeak);
-  for (const [name, amount] of exact(spec.resources?.requests)) if (POD_LEVEL.test(name)) sum.set(name, amount);
-  return add(sum, exact(spec.overhead));
+  const sum = raise(containers.map(requestsOf).reduce(add, sidecars), initPeak);
+  for (const [name, amount] of exact(podLevel)) if (POD_LEVEL.test(name)) sum.set(name, amount);
+  return add(sum, exact(overhead));
 }
 
-/** A pod's effective requests, as the scheduler counts them. */
-export function podRequests(spec: api.PodSpec, resizes: Resizes) {
-  const real = total(spec, (container) => containerRequests(container, resizes));
-  const scored = (of: api.PodSpec, standIns: Iterable<[string, bigint]>): Amounts => {
-    const { cpu = 0, memory = 0 } = rounded(
-      total(of, (container) => new Map([...standIns, ...containerRequests(container, resizes)])),
-    );
-    return { cpu, memory };
-  };
+function scored(demands: Demands, standIns: Iterable<[string, bigint]>): Amounts {
+  const { cpu = 0, memory = 0 } = rounded(total(demands, standIns));
+  return { cpu, memory };
+}
+
+/** Exact sums are slow, and most workloads have one of a few sizes. */
+const sumUp = memo((json: string) => {
+  const demands: Demands = JSON.parse(json);
+  const real = total(demands, NONE);
   const requests: Amounts = { ...rounded(real), pods: 1 };
-  if (!spec.resources?.requests) return { requests, scoringRequests: scored(spec, SCORING_STAND_INS) };
-  return {
-    requests,
-    // With pod-level requests, a stand-in applies only to a resource that nothing in the pod requests.
-    scoringRequests: scored(
-      spec,
-      [...SCORING_STAND_INS].filter(([name]) => !real.has(name)),
-    ),
-    containerScoringRequests: scored({ ...spec, resources: undefined }, SCORING_STAND_INS),
+  const byContainers = scored({ ...demands, podLevel: undefined }, SCORING_STAND_INS);
+  if (exact(demands.podLevel).size === 0) return { requests, scoringRequests: byContainers };
+  // With pod-level requests, a stand-in applies only to a resource that nothing in the pod requests.
+  const standIns = [...SCORING_STAND_INS].filter(([name]) => !real.has(name));
+  return { requests, scoringRequests: scored(demands, standIns), containerScoringRequests: byContainers };
+}, 1000);
+
+/** A pod's effective requests, as the scheduler counts them. */
+export function podRequests(spec: api.PodSpec, { infeasible, granted }: Resizes) {
+  function demandOf({ name, resources, restartPolicy }: api.Container): Demand {
+    const status = granted.find((container) => container.name === name);
+    const lists = status ? [status.resources?.requests, status.allocatedResources] : [];
+    if (!status || !infeasible) lists.push(resources?.requests);
+    return { isSidecar: restartPolicy === 'Always', lists };
+  }
+  const demands: Demands = {
+    containers: (spec.containers ?? NONE).map(demandOf),
+    initContainers: (spec.initContainers ?? NONE).map(demandOf),
+    podLevel: spec.resources?.requests,
+    overhead: spec.overhead,
   };
+  return sumUp(JSON.stringify(demands));
 }

@@ -1,0 +1,56 @@
+import type { Agent } from 'node:https';
+import type { OnReadOpts } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { createSecureContext, type ConnectionOptions, type SecureContext } from 'node:tls';
+
+const SLAB_BYTES = 2 ** 18;
+const LARGEST_RECORD_BYTES = 2 ** 14;
+
+/**
+ * The API server sends a list in TLS records of 4 KiB, and Node would make a buffer and an event of each.
+ * This gives the socket's readers all that one turn of the event loop has brought, as one chunk.
+ */
+function withBatchedReads(connect: (onread: OnReadOpts) => Duplex): Duplex {
+  let slab = Buffer.alloc(0);
+  let start = 0;
+  let end = 0;
+  function flush(): void {
+    if (start === end) return;
+    const batch = slab.subarray(start, end);
+    start = end;
+    push(batch);
+  }
+
+  const socket = connect({
+    buffer() {
+      if (slab.length - end < LARGEST_RECORD_BYTES) {
+        flush();
+        slab = Buffer.allocUnsafeSlow(SLAB_BYTES);
+        start = end = 0;
+      }
+      return slab.subarray(end);
+    },
+    callback(size) {
+      if (start === end) setImmediate(flush);
+      end += size;
+      return true;
+    },
+  });
+  const push = socket.push.bind(socket);
+  // Node still pushes the end of the stream itself, which must not overtake the last batch.
+  socket.push = (last) => {
+    flush();
+    return push(last);
+  };
+  return socket;
+}
+
+/** Makes an agent's connections cheaper: they read in batches, and parse the certificates once between them. */
+export function streamline(agent: Agent): void {
+  const connect = agent.createConnection.bind(agent);
+  let secureContext: SecureContext | undefined;
+  agent.createConnection = (options, callback) => {
+    secureContext ??= createSecureContext(options as ConnectionOptions);
+    return withBatchedReads((onread) => connect({ ...options, secureContext, onread } as typeof options, callback)!);
+  };
+}
