@@ -119,17 +119,30 @@ export class Cluster {
 
   /** The sum of the pods' requests by node index. The array stays current. */
   requested(resource: string, view: View): Float64Array {
-    return this.total(`requests ${resource}`, view, (pod) => amountOf(pod.spec.requests, resource));
+    return this.totalBySpec(`requests ${resource}`, view, (spec) => amountOf(spec.requests, resource));
   }
 
   /** The sum of any amount by node index, made on first use under its name. The array stays current. */
   total(name: string, view: View, amount: (pod: Pod) => number): Float64Array {
+    return this.#meter(name, view, amount, false);
+  }
+
+  /** The same for an amount that replicas share, which is asked for once a cohort. */
+  totalBySpec(name: string, view: View, amount: (spec: PodSpec) => number): Float64Array {
+    return this.#meter(name, view, (pod) => amount(pod.spec), true);
+  }
+
+  #meter(name: string, view: View, amount: (pod: Pod) => number, isShared: boolean): Float64Array {
     return getOrMake(this.#meters, `${view} ${name}`, () => {
       const totals = new Float64Array(this.nodes.length);
-      for (const { pods } of this.cohorts)
-        for (const pod of pods) if (this.sees(view, pod)) totals[this.nodeOf(pod)!.index]! += amount(pod);
+      for (const { pods } of this.cohorts) this.#addUp(totals, pods, view, isShared ? amount(pods[0]!) : amount);
       return { view, amount, totals };
     }).totals;
+  }
+
+  #addUp(totals: Float64Array, pods: readonly Pod[], view: View, amount: number | ((pod: Pod) => number)): void {
+    for (const pod of pods)
+      if (this.sees(view, pod)) totals[this.nodeOf(pod)!.index]! += typeof amount === 'number' ? amount : amount(pod);
   }
 
   /** A count by domain, made on first use under its name. */

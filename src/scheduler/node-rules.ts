@@ -4,7 +4,7 @@ import { toPreferences, toSelection } from '../model/constraints.ts';
 import { tolerates } from '../model/node.ts';
 import type { HostPort } from '../model/pod.ts';
 import type { SchedulerProfile } from './config.ts';
-import { range, type Filter, type Scorer } from './plugin.ts';
+import { range, scoresOf, type Filter, type Scorer } from './plugin.ts';
 
 const CORDON = { key: 'node.kubernetes.io/unschedulable', value: '', effect: 'NoSchedule' };
 
@@ -41,17 +41,17 @@ const clash = (a: HostPort, b: HostPort) =>
 export const portFilter: Filter = ({ pod, view, cluster }) => {
   if (pod.spec.hostPorts.length === 0) return undefined;
   const taken = pod.spec.hostPorts.map((wanted) =>
-    cluster.total(
+    cluster.totalBySpec(
       `port ${JSON.stringify(wanted)}`,
       view,
-      ({ spec }) => +spec.hostPorts.some((used) => clash(used, wanted)),
+      (spec) => +spec.hostPorts.some((used) => clash(used, wanted)),
     ),
   );
   return ({ index }) =>
     taken.some((users) => users[index]) ? "node(s) didn't have free ports for the requested pod ports" : undefined;
 };
 
-function shareOfLargest(raw: number[]): number[] | undefined {
+function shareOfLargest(raw: Float64Array): Float64Array | undefined {
   const { max } = range(raw);
   return max > 0 ? raw.map((value) => Math.floor((100 * value) / max)) : undefined;
 }
@@ -59,7 +59,7 @@ function shareOfLargest(raw: number[]): number[] | undefined {
 export const taintScore: Scorer = ({ pod, lookups }, nodes) => {
   if (!lookups.anySoftTaint) return undefined;
   const untolerated = lookups.softTaints(pod.spec.tolerations);
-  return shareOfLargest(nodes.map(({ index }) => untolerated[index]!))?.map((share) => 100 - share);
+  return shareOfLargest(scoresOf(nodes, ({ index }) => untolerated[index]!))?.map((share) => 100 - share);
 };
 
 export const nodeAffinityScore: Scorer = ({ pod, profile, lookups }, nodes) => {
@@ -67,7 +67,7 @@ export const nodeAffinityScore: Scorer = ({ pod, profile, lookups }, nodes) => {
   if (pod.spec.preferences.length + preferences.length === 0) return undefined;
   const own = lookups.preference(pod.spec.preferences);
   const added = lookups.preference(preferences);
-  return shareOfLargest(nodes.map(({ index }) => own[index]! + added[index]!));
+  return shareOfLargest(scoresOf(nodes, ({ index }) => own[index]! + added[index]!));
 };
 
 const MIB = 2 ** 20;
@@ -84,7 +84,7 @@ export const imageScore: Scorer = ({ pod, cluster, lookups }, nodes) => {
   if (present.length === 0) return undefined;
   const low = 23 * MIB;
   const high = 1000 * MIB * names.length;
-  return nodes.map((node) => {
+  return scoresOf(nodes, (node) => {
     const sum = present.reduce((total, { holders, worth }) => (holders.has(node.name) ? total + worth : total), 0);
     return Math.floor((100 * (Math.min(high, Math.max(low, sum)) - low)) / (high - low));
   });

@@ -20,12 +20,20 @@ export type NodeTest = (node: Node) => string | undefined;
 export type Filter = (cycle: Cycle) => NodeTest | undefined;
 
 /** Gives each node 0 to 100. Returns nothing if every node would get the same. */
-export type Scorer = (cycle: Cycle, nodes: readonly Node[]) => number[] | undefined;
+export type Scorer = (cycle: Cycle, nodes: readonly Node[]) => Float64Array | undefined;
 
-export function range(values: Iterable<number>): { min: number; max: number } {
+/** Scores are typed arrays throughout: V8 would compile the scorers anew for each kind of plain array that they met. */
+export function scoresOf(nodes: readonly Node[], score: (node: Node) => number): Float64Array {
+  const scores = new Float64Array(nodes.length);
+  for (let i = 0; i < scores.length; i++) scores[i] = score(nodes[i]!);
+  return scores;
+}
+
+export function range(values: Float64Array): { min: number; max: number } {
   let min = Infinity;
   let max = -Infinity;
-  for (const value of values) {
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i]!;
     if (value < min) min = value;
     if (value > max) max = value;
   }

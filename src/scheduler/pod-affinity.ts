@@ -1,5 +1,5 @@
 import type { Tally } from '../model/tally.ts';
-import { range, type Filter, type Scorer } from './plugin.ts';
+import { range, scoresOf, type Filter, type Scorer } from './plugin.ts';
 
 const occupied = (tally: Tally) => tally.counts.size > 0;
 
@@ -41,7 +41,7 @@ export const podAffinityScore: Scorer = ({ pod, view, profile, lookups: { podTer
   const pulls = [...own, ...others].filter(({ tally }) => occupied(tally));
   if (pulls.length === 0) return undefined;
 
-  const raw = nodes.map((node) => pulls.reduce((sum, { weight, tally }) => sum + weight * tally.at(node), 0));
+  const raw = scoresOf(nodes, (node) => pulls.reduce((sum, { weight, tally }) => sum + weight * tally.at(node), 0));
   const { min, max } = range(raw);
   return max > min ? raw.map((value) => Math.trunc(100 * ((value - min) / (max - min)))) : undefined;
 };

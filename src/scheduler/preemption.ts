@@ -13,7 +13,7 @@ export function preemptionTarget({ pod, cluster, lookups }: Cycle): Node | undef
       amount,
       room: cluster.allocatable(name),
       used: cluster.requested(name, View.draining),
-      firm: cluster.total(`from priority ${priority} ${name}`, View.draining, ({ spec }) =>
+      firm: cluster.totalBySpec(`from priority ${priority} ${name}`, View.draining, (spec) =>
         (spec.priority ?? 0) >= priority ? amountOf(spec.requests, name) : 0,
       ),
     }));

@@ -1,6 +1,6 @@
 import { amountOf } from '../model/pod.ts';
 import type { SchedulerProfile } from './config.ts';
-import type { Cycle, Filter, Scorer } from './plugin.ts';
+import { scoresOf, type Cycle, type Filter, type Scorer } from './plugin.ts';
 
 const ALWAYS_SCORED = ['cpu', 'memory', 'ephemeral-storage'];
 
@@ -32,7 +32,7 @@ function gauge({ pod, view, cluster }: Cycle, name: string, withStandIns: boolea
   const amount = amountOf(standsIn ? (containerScoringRequests ?? scoringRequests) : requests, name);
   if (name === 'pods' || (amount === 0 && !ALWAYS_SCORED.includes(name))) return [];
   const used = standsIn
-    ? cluster.total(`scoring ${name}`, view, ({ spec }) => spec.scoringRequests[name]!)
+    ? cluster.totalBySpec(`scoring ${name}`, view, (spec) => spec.scoringRequests[name]!)
     : cluster.requested(name, view);
   return [{ amount, used, room: cluster.allocatable(name) }];
 }
@@ -53,7 +53,7 @@ export const fitScore: Scorer = (cycle, nodes) => {
   );
   const least = type === 'LeastAllocated';
   const shaped = type === 'RequestedToCapacityRatio';
-  return nodes.map(({ index }) => {
+  return scoresOf(nodes, ({ index }) => {
     let sum = 0;
     let weights = 0;
     for (const { amount, used, room, weight } of gauges) {
@@ -92,7 +92,7 @@ export const balanceScore: Scorer = (cycle, nodes) => {
   const gauges = cycle.profile.balancedResources.flatMap((name) => gauge(cycle, name, false));
   if (version >= 33 && gauges.every(({ amount }) => amount === 0)) return undefined;
   const fractions = new Float64Array(gauges.length);
-  return nodes.map(({ index }) => {
+  return scoresOf(nodes, ({ index }) => {
     const withPod = balance(gauges, index, 1, fractions);
     // From 1.36 the score rewards the change in balance, not the balance itself.
     return version >= 36 ? 50 + Math.trunc((50 + withPod - balance(gauges, index, 0, fractions)) / 2) : withPod;

@@ -5,7 +5,7 @@ import { blockingTaint, HOSTNAME, selects, ZONE, type Node } from '../model/node
 import type { Pod, SpreadConstraint } from '../model/pod.ts';
 import { fromLabels, matches, type Selector } from '../model/selector.ts';
 import type { Tally } from '../model/tally.ts';
-import { range, type Cycle, type Filter, type Scorer } from './plugin.ts';
+import { range, scoresOf, type Cycle, type Filter, type Scorer } from './plugin.ts';
 
 const SYSTEM_DEFAULTS = [
   { topologyKey: HOSTNAME, maxSkew: 3, whenUnsatisfiable: 'ScheduleAnyway' },
@@ -93,7 +93,7 @@ export const spreadFilter: Filter = (cycle) => {
       ),
     );
     const anyEmpty = tally.counts.size < domains || domains < constraint.minDomains;
-    const fewest = anyEmpty ? 0 : range(tally.counts.values()).min;
+    const fewest = anyEmpty ? 0 : range(Float64Array.from(tally.counts.values())).min;
     return { tally, most: fewest + constraint.maxSkew - +matches(constraint.selector, pod.labels) };
   });
   return (node) => {
@@ -105,6 +105,13 @@ export const spreadFilter: Filter = (cycle) => {
     return undefined;
   };
 };
+
+function addCrowding(raw: Float64Array, nodes: readonly Node[], tally: Tally, weight: number, slack: number): void {
+  for (let i = 0; i < raw.length; i++) {
+    const domain = tally.topology.domainOf(nodes[i]!);
+    if (domain >= 0) raw[i]! += (tally.counts.get(domain) ?? 0) * weight + slack;
+  }
+}
 
 export const spreadScore: Scorer = (cycle, nodes) => {
   const { pod, profile, cluster } = cycle;
@@ -121,15 +128,13 @@ export const spreadScore: Scorer = (cycle, nodes) => {
   for (const constraint of constraints) {
     const { tally } = spreadTally(cycle, constraint, keys);
     const size = constraint.topologyKey === HOSTNAME ? scored.length : countDomains(tally, scored);
-    const weight = Math.log(size + 2);
-    for (let i = 0; i < scored.length; i++)
-      if (tally.topology.domainOf(scored[i]!) >= 0) raw[i]! += tally.at(scored[i]!) * weight + (constraint.maxSkew - 1);
+    addCrowding(raw, scored, tally, Math.log(size + 2), constraint.maxSkew - 1);
   }
   const extremes = range(raw);
   const min = Math.round(extremes.min);
   const max = Math.round(extremes.max);
   let next = 0;
-  return nodes.map((node) => {
+  return scoresOf(nodes, (node) => {
     if (node !== scored[next]) return 0;
     const value = Math.round(raw[next++]!);
     return max === 0 ? 100 : Math.floor((100 * (max + min - value)) / max);

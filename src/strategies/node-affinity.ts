@@ -1,7 +1,7 @@
 import { getOrMake } from '../model/collections.ts';
 import { preferenceFor, selects, type Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
-import { range } from '../scheduler/plugin.ts';
+import { range, scoresOf } from '../scheduler/plugin.ts';
 import { scope } from './args.ts';
 import { cheapestFirst } from './cost.ts';
 import { defineStrategy, type Proposals } from './strategy.ts';
@@ -38,7 +38,7 @@ export const nodeAffinity = defineStrategy({
       getOrMake(bests, [preferences, selection, tolerations].map(lookups.idOf).join(), () => {
         const usable = lookups.usable(selection, tolerations);
         const likings = lookups.preference(preferences);
-        return range(run.nodes.filter(usable).map(({ index }) => likings[index]!)).max;
+        return range(scoresOf(run.nodes.filter(usable), ({ index }) => likings[index]!)).max;
       });
     const isMisplaced = (pod: Pod) => !!pod.spec.selection.terms && !selects(pod.spec.selection, cluster.nodeOf(pod)!);
     const prefersAnother = (pod: Pod) =>
