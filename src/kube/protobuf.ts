@@ -47,7 +47,7 @@ export class ProtobufListDecoder<T> {
   write(chunk: Buffer): void {
     const needed = this.#filled + chunk.length;
     if (needed > this.#buffer.length) this.#buffer = Buffer.concat([this.#buffer], needed * 2);
-    chunk.copy(this.#buffer, this.#filled);
+    this.#buffer.set(chunk, this.#filled);
     this.#filled = needed;
     if (needed >= BATCH_BYTES || !this.#meta) this.#readWholeFields();
   }
