@@ -12,7 +12,7 @@ import { hasCode } from './request-error.ts';
 import { pathOf, RESOURCES } from './resources.ts';
 import { retrying } from './retry.ts';
 
-const CONCURRENCY = 8;
+const CONCURRENCY = 4;
 const MOST_FAILURES_IN_A_ROW = 8;
 const MAX_NOTE_BYTES = 1000;
 
