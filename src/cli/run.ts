@@ -2,7 +2,7 @@ import type { Inventory } from '../model/inventory.ts';
 import { fullName } from '../model/pod.ts';
 import { needsOf } from '../plan/needs.ts';
 import type { Eviction, RunResult } from '../plan/outcome.ts';
-import { Planner } from '../plan/planner.ts';
+import { plan as makePlan } from '../plan/planner.ts';
 import type { Plan } from '../plan/result.ts';
 import { evictionRecord, heldRecord } from '../report/json.ts';
 import { countOutcomes, headline, whyEvicted, whyHeld } from '../report/summary.ts';
@@ -95,7 +95,7 @@ class Job {
     const { log } = this.#context;
     const starts: number[] = [];
     log.progress(() => 'Planning');
-    const plan = new Planner(policy, inventory, now, options).run({ beforeTurn: () => starts.push(performance.now()) });
+    const plan = makePlan(policy, inventory, now, options, { beforeTurn: () => starts.push(performance.now()) });
     starts.forEach((start, i) => this.strategySeconds.push(((starts[i + 1] ?? performance.now()) - start) / 1000));
 
     const warnings = [...this.#inputs.warnings, ...plan.warnings, ...(warning ? [warning] : [])];

@@ -87,6 +87,14 @@ async function readBody<T>(reply: http.IncomingMessage, read: (isProtobuf: boole
   return reader.end();
 }
 
+function whenConnected(outgoing: http.ClientRequest, notify: () => void): void {
+  if (outgoing.reusedSocket) notify();
+  else
+    outgoing.on('socket', (socket) =>
+      socket.once(outgoing.protocol === 'https:' ? 'secureConnect' : 'connect', notify),
+    );
+}
+
 /** One attempt at a time, within the rate limit. Every failure is a RequestError. */
 export class Client {
   readonly isLocal: boolean;
@@ -121,11 +129,13 @@ export class Client {
 
     let outgoing: http.ClientRequest | undefined;
     let silence: Error | undefined;
+    let wasConnected = false;
     const abort = () => outgoing?.destroy(signal.reason);
     signal.addEventListener('abort', abort);
     try {
       const reply = await new Promise<http.IncomingMessage>((resolve, reject) => {
         outgoing = this.#open(request).on('response', resolve).on('error', reject);
+        whenConnected(outgoing, () => (wasConnected = true));
         outgoing.on('timeout', () =>
           outgoing!.destroy((silence = new Error(`it was silent for ${this.#silenceMs / 1000}s`))),
         );
@@ -139,7 +149,7 @@ export class Client {
     } catch (error) {
       if (error instanceof RequestError) throw error;
       if (signal.aborted) throw new RequestError(action, signal.reason.message, { isTransient: false });
-      throw breakdown(action, this.#endpoint.url.host, silence ?? error);
+      throw breakdown(action, this.#endpoint.url.host, silence ?? error, wasConnected);
     } finally {
       signal.removeEventListener('abort', abort);
     }

@@ -38,8 +38,6 @@ export async function readCluster(
     }
   }
 
-  // The pods come first in `kinds`, and take longest, so they get the connection that is already open.
-  const lists = needs.kinds.map(list);
   // The version picks a scoring formula, for which the kubelets' version will also do.
   const version = retrying(
     signal,
@@ -53,7 +51,7 @@ export async function readCluster(
       () => undefined,
     ),
     queries.length > 0 ? queryPrometheus(client, prometheus!, queries, { pace, signal, warnings }) : undefined,
-    ...lists,
+    ...needs.kinds.map(list),
   ]);
   return {
     kinds: needs.kinds.filter((kind) => lags.has(kind)),

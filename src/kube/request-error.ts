@@ -63,14 +63,17 @@ const UNSENT: Readonly<Record<string, string>> = {
 };
 
 /** The connection failed, or the reply could not be read. */
-export function breakdown(action: string, host: string, error: unknown): RequestError {
+export function breakdown(action: string, host: string, error: unknown, wasConnected: boolean): RequestError {
   const { code = '', message } = error as NodeJS.ErrnoException;
-  if (/CERT|SSL|TLS|SIGNATURE|EPROTO/.test(code))
+  const isTls = /CERT|SSL|TLS|SIGNATURE|EPROTO/.test(code);
+  // Past the handshake, only the server's own TLS alert proves that it did not read the request.
+  if (isTls && (!wasConnected || /\balert\b/.test(message)))
     return new RequestError(action, `no trusted TLS connection to ${host}: ${message.split('\n')[0]}`, {
       isTransient: false,
       isUnsent: true,
     });
-  if (UNSENT[code]) return new RequestError(action, `${host} ${UNSENT[code]}`, { isTransient: true, isUnsent: true });
-  const why = code === 'ECONNRESET' || code === 'EPIPE' ? 'the connection broke' : message;
+  if (UNSENT[code] && !wasConnected)
+    return new RequestError(action, `${host} ${UNSENT[code]}`, { isTransient: true, isUnsent: true });
+  const why = isTls || code === 'ECONNRESET' || code === 'EPIPE' ? 'the connection broke' : message;
   return new RequestError(action, `no whole reply from ${host}: ${why}`, { isTransient: true });
 }

@@ -1,7 +1,8 @@
 import type { Agent } from 'node:https';
 import type { OnReadOpts } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { createSecureContext, type ConnectionOptions, type SecureContext } from 'node:tls';
+import { createSecureContext, type SecureContext } from 'node:tls';
+import { ClusterError } from '../errors.ts';
 
 const SLAB_BYTES = 2 ** 18;
 const LARGEST_RECORD_BYTES = 2 ** 14;
@@ -45,12 +46,18 @@ function withBatchedReads(connect: (onread: OnReadOpts) => Duplex): Duplex {
   return socket;
 }
 
+function parseCertificates({ options }: Agent): SecureContext {
+  try {
+    return createSecureContext(options);
+  } catch (error) {
+    throw new ClusterError(`cannot use the client certificate and key: ${(error as Error).message}`);
+  }
+}
+
 /** Makes an agent's connections cheaper: they read in batches, and parse the certificates once between them. */
 export function streamline(agent: Agent): void {
   const connect = agent.createConnection.bind(agent);
-  let secureContext: SecureContext | undefined;
-  agent.createConnection = (options, callback) => {
-    secureContext ??= createSecureContext(options as ConnectionOptions);
-    return withBatchedReads((onread) => connect({ ...options, secureContext, onread } as typeof options, callback)!);
-  };
+  const secureContext = parseCertificates(agent);
+  agent.createConnection = (options, callback) =>
+    withBatchedReads((onread) => connect({ ...options, secureContext, onread } as typeof options, callback)!);
 }

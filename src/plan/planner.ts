@@ -18,7 +18,7 @@ import { SYSTEM_CRITICAL_PRIORITY, type Facts } from './protections.ts';
 import type { Held, Plan, PlannedEviction, StrategySummary } from './result.ts';
 import { outOfReach, scopeOf, unmatchedInEvictor, unmatchedInScope, unmatchedNodeSelector } from './scope.ts';
 
-/** Lets `explain` watch the same run that `plan` makes. */
+/** Watches a run, to explain it or to time it. */
 export interface Observer {
   beforeTurn(turn: Turn): void;
   onVerdict?(turn: Turn, proposal: Proposal, landing: Landing): void;
@@ -84,6 +84,9 @@ export class Planner {
       ...unmatchedNodeSelector(cluster, policy.nodeSelector),
     ]);
     if (backOff.warning) this.#warnings.add(backOff.warning);
+    for (const profile of policy.profiles.filter(({ strategies }) => strategies.length > 0))
+      for (const message of unmatchedInEvictor(cluster, profile.evictor))
+        this.#warn(profile, 'DefaultEvictor', message);
 
     for (const phase of PHASES)
       for (const profile of policy.profiles)
@@ -132,14 +135,16 @@ export class Planner {
     };
   }
 
+  #warn(profile: Profile, plugin: string, message: string): void {
+    this.#warnings.add(`profile ${profile.name}: ${plugin} ${message}`);
+  }
+
   #startTurn(profile: Profile, strategy: Strategy, args: object): Turn {
     const { cluster } = this;
     const scheduler = strategy.assumes ? this.#schedulerFor(strategy.assumes) : this.scheduler;
     const outOfScope = scopeOf(cluster, this.#selected, args);
-    const warn = (plugin: string, message: string) =>
-      void this.#warnings.add(`profile ${profile.name}: ${plugin} ${message}`);
-    for (const message of unmatchedInEvictor(cluster, profile.evictor)) warn('DefaultEvictor', message);
-    for (const message of unmatchedInScope(cluster, args)) warn(strategy.name, message);
+    const warn = (message: string) => this.#warn(profile, strategy.name, message);
+    for (const message of unmatchedInScope(cluster, args)) warn(message);
 
     const run: Run = {
       cluster,
@@ -152,7 +157,7 @@ export class Planner {
           (pod) => !outOfScope(pod) && !outOfReach(cluster, strategy, pod) && !this.#evictions.has(pod),
         ),
       rehearse: (moves, when) => this.judge.rehearse(turn, moves, when),
-      warn: (message) => warn(strategy.name, message),
+      warn,
       note: (message) => void this.#notes.set(turn, message),
     };
     const turn: Turn = {
@@ -211,5 +216,10 @@ export class Planner {
 }
 
 /** Pure and synchronous: the same input gives the same plan. `now` is in milliseconds since the epoch. */
-export const plan = (policy: Policy, inventory: Inventory, now: number, options?: PlanOptions): Plan =>
-  new Planner(policy, inventory, now, options).run();
+export const plan = (
+  policy: Policy,
+  inventory: Inventory,
+  now: number,
+  options?: PlanOptions,
+  observer?: Observer,
+): Plan => new Planner(policy, inventory, now, options).run(observer);

@@ -126,6 +126,7 @@ describeOnCluster('faults while evicting', (plane) => {
   test.each([
     ['a 504', (call) => call.refuse(504, 'timed out')],
     ['a broken connection', (call) => call.reset()],
+    ['a reply that TLS cannot read', (call) => call.garble()],
   ])('after %s, the run finds out what happened and takes no other pod', async (_, fail) => {
     const faults = { [EVICTION]: async (call) => (call.name === 'a-0' && (await call.upstream()), fail(call)) };
     const { code, report } = await run(faults, [], { maxNoOfPodsToEvictTotal: 2 });

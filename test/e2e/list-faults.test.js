@@ -1,4 +1,5 @@
 // A partial list is never planned on: here a missing budget would let guarded-0 go.
+import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, test } from 'vitest';
 import { describeOnCluster } from '../support/needs.js';
 import { budget, DAY, nodes, pod, policy, workload } from '../support/objects.js';
@@ -63,6 +64,7 @@ describeOnCluster('faults while listing', (plane) => {
     'broken off': (call) => call.cut(0.5, 'break'),
     reset: (call) => call.reset(),
     corrupt,
+    'garbled below TLS': (call) => call.garble(),
     'a login page': (call) => call.reply({ headers: { 'content-type': 'text/html' }, body: '<html>Sign in</html>' }),
     'an empty object': (call) => call.reply({ body: {} }),
     throttled: (call) => call.throttle(),
@@ -88,6 +90,27 @@ describeOnCluster('faults while listing', (plane) => {
 
   test('a server that answers in JSON gives the same plan', () =>
     expectWholePlan({ '*': (call) => call.forward(AS_JSON) }));
+
+  test('a reply that ends by closing the connection is read to its last byte', async () => {
+    const proxy = await expectWholePlan({
+      async '*'(call) {
+        const { headers, body } = await call.upstream();
+        const head = `HTTP/1.1 200 OK\r\ncontent-type: ${headers['content-type']}\r\n\r\n`;
+        call.incoming.socket.end(Buffer.concat([Buffer.from(head), body]));
+      },
+    });
+    expect([proxy.matching(BUDGETS).length, proxy.matching('list pods').length]).toEqual([1, 2]);
+  });
+
+  test('a compressed list that comes faster than it is unpacked is read at the first try', async () => {
+    const proxy = await expectWholePlan({
+      'list pods': cachedOnly(async (call) => {
+        const { headers, body } = await call.upstream();
+        call.reply({ headers: { ...headers, 'content-encoding': 'gzip' }, body: gzipSync(body, { level: 0 }) });
+      }),
+    });
+    expect(proxy.matching('list pods')).toHaveLength(2);
+  });
 
   test('a server that stalls, before or during a reply, is asked again', () =>
     expectWholePlan({ [BUDGETS]: atFirst(() => {}), 'list pods': cachedOnly((call) => call.cut(0.5, 'stall')) }, [

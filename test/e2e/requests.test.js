@@ -237,6 +237,17 @@ describeOnCluster(
       expect(tunnels).toBeGreaterThan(0);
     });
 
+    test('it talks plain HTTP to a local proxy', async () => {
+      const local = http.createServer(({ method, url, headers }, response) =>
+        plane
+          .request({ method, path: url, headers })
+          .on('response', (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)))
+          .end(),
+      );
+      const cluster = { server: `http://127.0.0.1:${await listen(local)}` };
+      await expectPlan(plan(['--kubeconfig', tempFile(kubeconfigFor(cluster, { token: plane.token }))]));
+    });
+
     const SECRET = 'very-secret-token';
     const using = (cluster, token = SECRET) => ['--kubeconfig', tempFile(kubeconfigFor(cluster, { token }))];
     const FAILURES = {
@@ -251,6 +262,17 @@ describeOnCluster(
       ],
       'a wrong token': [() => using(plane.cluster), 'did not accept the credentials (401'],
       'an untrusted certificate': [() => using({ server: plane.cluster.server }), 'no trusted TLS connection'],
+      'a server that does not speak TLS': [
+        async () => using({ server: `https://127.0.0.1:${await listen(http.createServer())}` }),
+        'no trusted TLS connection',
+      ],
+      'a client key that is no key': [
+        () => {
+          const user = { 'client-certificate': plane.caFile, 'client-key-data': btoa(SECRET) };
+          return ['--kubeconfig', tempFile(kubeconfigFor(plane.cluster, user)), '--timeout', '2s'];
+        },
+        'cannot use the client certificate and key',
+      ],
       'a refused connection': [
         async () => [...using({ server: `https://127.0.0.1:${await freePort()}` }), '--timeout', '2s'],
         'refused the connection',

@@ -62,6 +62,7 @@ export class ControlPlane {
       'disable-admission-plugins': 'ServiceAccount,TaintNodesByCondition',
     });
     this.caFile = `${certificates}/apiserver.crt`;
+    this.keyFile = `${certificates}/apiserver.key`;
     this.cluster = { server: `https://127.0.0.1:${this.port}`, 'certificate-authority': this.caFile };
     this.kubeconfig = tempFile(kubeconfigFor(this.cluster, { token: this.token }));
     const isReady = async () => {

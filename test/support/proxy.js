@@ -1,13 +1,14 @@
 // Stands between the command and a real API server, to watch requests and to inject faults.
 import { once } from 'node:events';
-import http from 'node:http';
+import fs from 'node:fs';
+import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import { kubeconfigFor } from './control-plane.js';
 import { deschedule, listen, tempFile } from './processes.js';
 
 /** One request, and the ways to answer it. */
 class Call {
-  constructor(plane, incoming, response, body) {
+  constructor(plane, incoming, response, body, tcp) {
     const url = new URL(incoming.url, 'http://proxy');
     const [, group = '', rest = ''] = /^\/(?:api|apis\/([^/]+))\/[^/]+\/(.*)$/.exec(url.pathname) ?? [];
     const [resource = 'version', name, subresource] = rest
@@ -15,7 +16,7 @@ class Call {
       .split('/')
       .filter(Boolean);
     const verb = { GET: name ? 'get' : 'list', POST: 'create', PUT: 'update', DELETE: 'delete' }[incoming.method];
-    Object.assign(this, { plane, incoming, response, body, group, name, verb, url, query: url.searchParams });
+    Object.assign(this, { plane, incoming, response, body, tcp, group, name, verb, url, query: url.searchParams });
     this.resource = subresource ? `${resource}/${subresource}` : resource;
     /** Such as "list pods" or "create pods/eviction". */
     this.action = `${verb} ${this.resource}`;
@@ -56,7 +57,11 @@ class Call {
   }
 
   reset() {
-    this.incoming.socket.resetAndDestroy();
+    this.tcp.resetAndDestroy();
+  }
+
+  garble() {
+    this.tcp.write('this is no TLS record');
   }
 
   /** Sends a share of the real reply, then ends it cleanly, breaks the connection, or falls silent. */
@@ -76,9 +81,12 @@ export class FaultProxy {
   /** `faults` maps an action, or "*", to a handler. It is given the call, and how many like it came before. */
   static async start(plane, faults = {}, token = plane.token) {
     const proxy = new FaultProxy();
-    const server = http.createServer(async (incoming, response) => {
+    const tcpByPort = new Map();
+    const identity = { cert: fs.readFileSync(plane.caFile), key: fs.readFileSync(plane.keyFile) };
+    const server = https.createServer(identity, async (incoming, response) => {
       try {
-        const call = new Call(plane, incoming, response, await buffer(incoming));
+        const tcp = tcpByPort.get(incoming.socket.remotePort);
+        const call = new Call(plane, incoming, response, await buffer(incoming), tcp);
         const earlier = proxy.matching(call.action).length;
         proxy.calls.push(call);
         await (faults[call.action] ?? faults['*'] ?? (() => call.forward()))(call, earlier);
@@ -86,7 +94,9 @@ export class FaultProxy {
         response.destroy();
       }
     });
-    proxy.kubeconfig = tempFile(kubeconfigFor({ server: `http://127.0.0.1:${await listen(server)}` }, { token }));
+    server.on('connection', (tcp) => tcpByPort.set(tcp.remotePort, tcp));
+    const cluster = { ...plane.cluster, server: `https://127.0.0.1:${await listen(server)}` };
+    proxy.kubeconfig = tempFile(kubeconfigFor(cluster, { token }));
     return proxy;
   }
 

@@ -1,13 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { ProtobufListDecoder } from '../../src/kube/protobuf.ts';
 import { parseQuantity, toUnits } from '../../src/model/quantity.ts';
 import { podRequests } from '../../src/model/requests.ts';
 import { formatSelector, matches } from '../../src/model/selector.ts';
 import { formatDuration, parseDuration } from '../../src/model/time.ts';
 import { parseSelector } from '../../src/policy/selector-string.ts';
+import { forAll } from '../support/property.js';
 
-const holds = (...property) => fc.assert(fc.property(...property), { seed: 1, numRuns: 1000 });
 const textOf = (alphabet) => fc.string({ unit: fc.constantFrom(...alphabet), maxLength: 24 });
 
 describe('quantities', () => {
@@ -33,9 +32,9 @@ describe('quantities', () => {
   );
 
   test('any text gives a number or nothing', () =>
-    holds(textOf('0123456789.+-eEKMGimnu '), (text) => ['bigint', 'undefined'].includes(typeof parseQuantity(text))));
+    forAll(textOf('0123456789.+-eEKMGimnu '), (text) => ['bigint', 'undefined'].includes(typeof parseQuantity(text))));
   test('suffixes agree with each other', () =>
-    holds(
+    forAll(
       fc.nat(),
       (n) =>
         parseQuantity(`${n}Mi`) === parseQuantity(`${n * 1024}Ki`) &&
@@ -79,9 +78,9 @@ describe('durations', () => {
     expect(parseDuration(text)).toBeUndefined(),
   );
   test('any text gives a finite number or nothing', () =>
-    holds(textOf('0123456789.+-hmsunµd '), (text) => Number.isFinite(parseDuration(text) ?? 0)));
+    forAll(textOf('0123456789.+-hmsunµd '), (text) => Number.isFinite(parseDuration(text) ?? 0)));
   test('what is printed reads back', () =>
-    holds(fc.nat(3599), (seconds) => parseDuration(formatDuration(seconds * 1000)) === seconds * 1000));
+    forAll(fc.nat(3599), (seconds) => parseDuration(formatDuration(seconds * 1000)) === seconds * 1000));
 });
 
 describe('selector strings', () => {
@@ -104,65 +103,8 @@ describe('selector strings', () => {
     (text) => expect(parseSelector(text)).toBeUndefined(),
   );
   test('whatever parses, prints and parses to the same', () =>
-    holds(textOf(['a', 'b', '1', '=', '!', '(', ')', ',', ' ', ' in ', ' notin ', '>', '/', '\n']), (text) => {
+    forAll(textOf(['a', 'b', '1', '=', '!', '(', ')', ',', ' ', ' in ', ' notin ', '>', '/', '\n']), (text) => {
       const selector = parseSelector(text);
       expect(selector && parseSelector(formatSelector(selector))).toEqual(selector);
-    }));
-});
-
-describe('list framing', () => {
-  const varint = (n) => (n < 128 ? [n] : [(n & 127) | 128, ...varint(n >> 7)]);
-  const field = (id, ...parts) => {
-    const body = Buffer.concat(parts.map((part) => Buffer.from(part)));
-    return Buffer.concat([Buffer.from([(id << 3) | 2, ...varint(body.length)]), body]);
-  };
-  const listOf = (names, kind = 'NodeList') =>
-    Buffer.concat([
-      Buffer.from('k8s\0'),
-      field(1, field(2, kind)),
-      field(2, field(1, field(2, '7')), ...names.map((name) => field(2, field(1, field(1, name))))),
-      field(3),
-      field(4),
-    ]);
-
-  function decode(bytes, size = bytes.length) {
-    const names = [];
-    const decoder = new ProtobufListDecoder('Node', (node) => names.push(node.metadata?.name));
-    for (let i = 0; i < bytes.length; i += size) decoder.write(bytes.subarray(i, i + size));
-    decoder.end();
-    return names;
-  }
-  const NAMES = ['a', 'é'.repeat(200), 'abc', 'axc'];
-
-  test('pieces of any size give the same items', () =>
-    holds(
-      fc.array(fc.string({ unit: 'grapheme', maxLength: 100, size: 'max' })),
-      fc.integer({ min: 1, max: 300 }),
-      (names, size) => {
-        expect(decode(listOf(names), size)).toEqual(names);
-      },
-    ));
-
-  test('an item larger than the buffer is read whole', () =>
-    expect(decode(listOf(['x'.repeat(1e6)]), 16384)[0]).toHaveLength(1e6));
-
-  test('a list cut at any byte of its items is refused', () => {
-    const bytes = listOf(NAMES);
-    for (let length = 0; length < bytes.length - 4; length++)
-      expect(() => decode(bytes.subarray(0, length), 7)).toThrow('ended early');
-  });
-
-  test('a list of another kind is refused', () =>
-    expect(() => decode(listOf(NAMES, 'Status'))).toThrow('not a NodeList'));
-
-  test('a changed byte never loses an item unnoticed', () =>
-    holds(fc.nat(listOf(NAMES).length - 1), fc.nat(255), (at, byte) => {
-      let names = NAMES;
-      try {
-        names = decode(listOf(NAMES).fill(byte, at, at + 1), 50);
-      } catch (error) {
-        expect(error).toBeInstanceOf(Error);
-      }
-      expect(names).toHaveLength(NAMES.length);
     }));
 });
