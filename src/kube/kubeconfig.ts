@@ -10,7 +10,7 @@ import { ClusterError } from '../errors.ts';
 import { readText } from '../text.ts';
 import { isLoopback, type Endpoint } from './client.ts';
 import { SERVICE_ACCOUNT_TOKEN } from './service-account.ts';
-import { streamline } from './tls-connections.ts';
+import { tuneConnections } from './tls-connections.ts';
 
 const MAX_KUBECONFIG_MIB = 16;
 
@@ -120,7 +120,8 @@ export async function connect(flags: ConnectionFlags, signal: AbortSignal): Prom
       .applyToHTTPSOptions(options)
       .then(resolve, (error) => reject(new ClusterError(describeCredentialFault(error, user.exec?.command))));
   });
-  if (!proxyUrl && url.protocol === 'https:') streamline(options.agent as Agent);
+  // A proxy's agent makes its connections in its own way.
+  if (!proxyUrl && url.protocol === 'https:') tuneConnections(options.agent as Agent);
   const headers = Object.entries(options.headers ?? {}).map(([name, value]) => [name, `${value}`.trim()]);
   return {
     url,

@@ -55,7 +55,7 @@ function parseCertificates({ options }: Agent): SecureContext {
 }
 
 /** Makes an agent's connections cheaper: they read in batches, and parse the certificates once between them. */
-export function streamline(agent: Agent): void {
+export function tuneConnections(agent: Agent): void {
   const connect = agent.createConnection.bind(agent);
   const secureContext = parseCertificates(agent);
   agent.createConnection = (options, callback) =>

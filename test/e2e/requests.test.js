@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
+import https from 'node:https';
 import net from 'node:net';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -237,15 +238,28 @@ describeOnCluster(
       expect(tunnels).toBeGreaterThan(0);
     });
 
+    const relayAsAdmin = ({ method, url, headers }, response) =>
+      plane
+        .request({ method, path: url, headers: { ...headers, authorization: `Bearer ${plane.token}` } })
+        .on('response', (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)))
+        .end();
+
     test('it talks plain HTTP to a local proxy', async () => {
-      const local = http.createServer(({ method, url, headers }, response) =>
-        plane
-          .request({ method, path: url, headers })
-          .on('response', (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)))
-          .end(),
+      const cluster = { server: `http://127.0.0.1:${await listen(http.createServer(relayAsAdmin))}` };
+      await expectPlan(plan(['--kubeconfig', tempFile(kubeconfigFor(cluster, {}))]));
+    });
+
+    test('it shows its client certificate', async () => {
+      const identity = { cert: fs.readFileSync(plane.caFile), key: fs.readFileSync(plane.keyFile) };
+      const gate = https.createServer(
+        { ...identity, requestCert: true, rejectUnauthorized: false },
+        (call, response) =>
+          call.socket.getPeerCertificate().raw ? relayAsAdmin(call, response) : response.writeHead(401).end(),
       );
-      const cluster = { server: `http://127.0.0.1:${await listen(local)}` };
-      await expectPlan(plan(['--kubeconfig', tempFile(kubeconfigFor(cluster, { token: plane.token }))]));
+      const cluster = { ...plane.cluster, server: `https://127.0.0.1:${await listen(gate)}` };
+      const as = (user) => plan(['--kubeconfig', tempFile(kubeconfigFor(cluster, user))]);
+      await expectPlan(as({ 'client-certificate': plane.caFile, 'client-key': plane.keyFile }));
+      expect((await as({})).stderr).toContain('401');
     });
 
     const SECRET = 'very-secret-token';
