@@ -108,8 +108,8 @@ export const spreadFilter: Filter = (cycle) => {
 
 function addCrowding(raw: Float64Array, nodes: readonly Node[], tally: Tally, weight: number, slack: number): void {
   for (let i = 0; i < raw.length; i++) {
-    const domain = tally.topology.domainOf(nodes[i]!);
-    if (domain >= 0) raw[i]! += (tally.counts.get(domain) ?? 0) * weight + slack;
+    const node = nodes[i]!;
+    if (tally.topology.domainOf(node) >= 0) raw[i]! += tally.at(node) * weight + slack;
   }
 }
 

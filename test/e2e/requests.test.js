@@ -250,9 +250,8 @@ describeOnCluster(
     });
 
     test('it shows its client certificate', async () => {
-      const identity = { cert: fs.readFileSync(plane.caFile), key: fs.readFileSync(plane.keyFile) };
       const gate = https.createServer(
-        { ...identity, requestCert: true, rejectUnauthorized: false },
+        { ...plane.identity, requestCert: true, rejectUnauthorized: false },
         (call, response) =>
           call.socket.getPeerCertificate().raw ? relayAsAdmin(call, response) : response.writeHead(401).end(),
       );

@@ -139,6 +139,11 @@ export class ControlPlane {
       .sort();
   }
 
+  /** The API server's certificate and key, for a server that stands in for it. */
+  get identity() {
+    return { cert: fs.readFileSync(this.caFile), key: fs.readFileSync(this.keyFile) };
+  }
+
   /** Runs the command on this cluster, with a JSON report unless the flags ask for another. */
   deschedule(policy, flags = [], options) {
     const output = flags.includes('--output') ? [] : ['--output', 'json'];

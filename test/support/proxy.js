@@ -1,6 +1,5 @@
 // Stands between the command and a real API server, to watch requests and to inject faults.
 import { once } from 'node:events';
-import fs from 'node:fs';
 import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import { kubeconfigFor } from './control-plane.js';
@@ -82,8 +81,7 @@ export class FaultProxy {
   static async start(plane, faults = {}, token = plane.token) {
     const proxy = new FaultProxy();
     const tcpByPort = new Map();
-    const identity = { cert: fs.readFileSync(plane.caFile), key: fs.readFileSync(plane.keyFile) };
-    const server = https.createServer(identity, async (incoming, response) => {
+    const server = https.createServer(plane.identity, async (incoming, response) => {
       try {
         const tcp = tcpByPort.get(incoming.socket.remotePort);
         const call = new Call(plane, incoming, response, await buffer(incoming), tcp);
