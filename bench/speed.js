@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { policy } from '../test/support/objects.js';
+import { liftedPolicy } from '../test/support/objects.js';
 import { BIN, tempFile } from '../test/support/processes.js';
 import { POLICIES, STRATEGIES } from './fleet.js';
 import { floor, measure, medians, ours, peer, repeat } from './measure.js';
@@ -70,12 +70,15 @@ export const SUITES = {
 
   async *strategies({ plane, runs }) {
     for (const [name, args] of Object.entries(STRATEGIES))
-      yield { what: name, ...(await repeat(runs, () => withPlanningTime(plane, tempFile(policy({ [name]: args }))))) };
+      yield {
+        what: name,
+        ...(await repeat(runs, () => withPlanningTime(plane, tempFile(liftedPolicy({ [name]: args }))))),
+      };
   },
 
   async *commands({ plane, runs }) {
     const five = ['--policy', tempFile(POLICIES.five)];
-    const confined = tempFile(policy({ RemoveFailedPods: { namespaces: { include: ['team-1'] } } }));
+    const confined = tempFile(liftedPolicy({ RemoveFailedPods: { namespaces: { include: ['team-1'] } } }));
     const snapshot = tempFile('');
     const commands = [
       ...['text', 'json', 'markdown', 'html'].map((format) => [

@@ -23,7 +23,7 @@ const { policySchema, reportSchema, schedulerConfigSchema, AJV_OPTIONS, PROTO_SC
   export { policySchema } from './src/policy/schema.ts';
   export { reportSchema } from './src/report/schema.ts';
   export { schedulerConfigSchema } from './src/policy/scheduler-config-schema.ts';
-  export { PROTO_SCHEMA } from './src/kube/decoders.ts';
+  export { PROTO_SCHEMA } from './src/wire/decoders.ts';
   export { AJV_OPTIONS } from './src/policy/validators.ts';`);
 
 if (process.argv.includes('--schemas')) {
@@ -47,7 +47,7 @@ const substitutes = {
   name: 'substitutes',
   setup(bundler) {
     bundler.onLoad({ filter: /src[\\/]policy[\\/]validators\.ts$/ }, () => ({ contents: compiledValidators() }));
-    bundler.onLoad({ filter: /src[\\/]kube[\\/]decoders\.ts$/ }, () => ({ contents: compiledDecoders() }));
+    bundler.onLoad({ filter: /src[\\/]wire[\\/]decoders\.ts$/ }, () => ({ contents: compiledDecoders() }));
     bundler.onResolve({ filter: /\?raw$/ }, ({ path: file, resolveDir }) => ({
       path: path.join(resolveDir, file.slice(0, -4)),
       suffix: '?raw',

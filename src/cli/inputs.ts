@@ -42,7 +42,7 @@ export async function observe(
   context: Context,
 ): Promise<{ inventory: Inventory; now: number }> {
   if (flags.snapshot === undefined) return (await openSession(flags, context)).takeInventory(needs, policy);
-  const { readSnapshot } = await import('../kube/snapshot-reader.ts');
+  const { readSnapshot } = await import('../snapshot/reader.ts');
   const { inventory, takenAt } = await within(flags.timeout, readSnapshot(flags.snapshot, needs));
   return { inventory, now: flags.now ?? takenAt ?? Date.now() };
 }

@@ -1,4 +1,4 @@
-import { Client, ignoreBody } from '../kube/client.ts';
+import { Client, ignoreBody } from '../http/client.ts';
 import { renderMetrics, type RunRecord } from '../report/metrics.ts';
 import { describeFileError } from '../text.ts';
 import { replaceFile } from './io.ts';

@@ -1,6 +1,6 @@
-import { Client, type Pace } from '../kube/client.ts';
-import { connect } from '../kube/kubeconfig.ts';
-import { readCluster, type Reading } from '../kube/read-cluster.ts';
+import { Client, type Pace } from '../http/client.ts';
+import { connect } from '../http/kubeconfig.ts';
+import { readCluster, type Reading } from '../read/read-cluster.ts';
 import { InventoryBuilder, type ObjectSink } from '../model/inventory-builder.ts';
 import type { Needs } from '../plan/needs.ts';
 import type { Policy } from '../plan/policy.ts';

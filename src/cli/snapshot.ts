@@ -1,6 +1,6 @@
 import { ClusterError } from '../errors.ts';
-import { KINDS } from '../kube/resources.ts';
-import { SnapshotWriter } from '../kube/snapshot-writer.ts';
+import { KINDS } from '../wire/resources.ts';
+import { SnapshotWriter } from '../snapshot/writer.ts';
 import { needsOf } from '../plan/needs.ts';
 import { describeFileError } from '../text.ts';
 import { EXIT, type Context } from './context.ts';

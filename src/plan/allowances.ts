@@ -3,7 +3,7 @@ import { increment, plural } from '../model/collections.ts';
 import type { Budget } from '../model/inventory.ts';
 import { fullName, type Pod } from '../model/pod.ts';
 import type { Workload } from '../model/workloads.ts';
-import type { Objection } from '../strategies/strategy.ts';
+import type { Objection } from '../model/rules.ts';
 import { liftsWorkloadRule } from './needs.ts';
 import type { Policy } from './policy.ts';
 

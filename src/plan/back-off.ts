@@ -5,7 +5,7 @@ import type { Pod } from '../model/pod.ts';
 import { formatDuration } from '../model/time.ts';
 import { workloadKey } from '../model/workloads.ts';
 import type { Scheduler } from '../scheduler/scheduler.ts';
-import type { Objection } from '../strategies/strategy.ts';
+import type { Objection } from '../model/rules.ts';
 
 /** As long as the API server keeps Events by default. */
 const BACK_OFF_SECONDS = 3600;

@@ -5,7 +5,7 @@ import { fullName, isOwnedBy, type Pod } from '../model/pod.ts';
 import { matches } from '../model/selector.ts';
 import { hash } from '../scheduler/sampling.ts';
 import type { Scheduler } from '../scheduler/scheduler.ts';
-import type { Objection } from '../strategies/strategy.ts';
+import type { Objection } from '../model/rules.ts';
 import type { Evictor } from './policy.ts';
 
 /** The nodes that the replacement may get, or why the pod must stay. */

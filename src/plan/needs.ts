@@ -1,5 +1,5 @@
 import type { Kind } from '../model/api.ts';
-import type { ScopeArgs } from '../strategies/args.ts';
+import type { ScopeArgs } from '../schema/args.ts';
 import type { PlanOptions, Policy } from './policy.ts';
 
 /** What a run must read before it can plan. */

@@ -18,7 +18,7 @@ export function summarizeNodes(cluster: Cluster, thresholded: readonly string[])
     );
   const before = cluster.nodes.map(({ index }) => percents(index));
   return () =>
-    cluster.nodes.map(({ index, name, labels, ready, cordoned }) => ({
+    cluster.nodes.map(({ index, name, labels, ready, cordoned, allocatable }) => ({
       name,
       region: locationOf(labels, REGION),
       zone: locationOf(labels, ZONE),
@@ -26,5 +26,7 @@ export function summarizeNodes(cluster: Cluster, thresholded: readonly string[])
       cordoned,
       before: before[index]!,
       after: percents(index),
+      allocatable,
+      verdicts: [],
     }));
 }

@@ -7,7 +7,7 @@ import { matches } from '../model/selector.ts';
 import { scoringBy, type ScoringType } from '../scheduler/config.ts';
 import { createLookups } from '../scheduler/lookups.ts';
 import { Scheduler } from '../scheduler/scheduler.ts';
-import { PHASES, type Proposal, type Run, type Strategy } from '../strategies/strategy.ts';
+import { PHASES, type Proposal, type Run, type Strategy } from '../strategy-kit/strategy.ts';
 import { backOffIn } from './back-off.ts';
 import { Judge, type Turn } from './judge.ts';
 import { isRefused, Landings, type Landing } from './landing.ts';
@@ -15,7 +15,14 @@ import { needsOf } from './needs.ts';
 import { summarizeNodes } from './node-summary.ts';
 import type { PlanOptions, Policy, Profile } from './policy.ts';
 import { SYSTEM_CRITICAL_PRIORITY, type Facts } from './protections.ts';
-import type { Held, Plan, PlannedEviction, StrategySummary } from './result.ts';
+import {
+  NOTHING_SPENT,
+  type Held,
+  type Plan,
+  type PlannedEviction,
+  type Spent,
+  type StrategySummary,
+} from './result.ts';
 import { outOfReach, scopeOf, unmatchedInEvictor, unmatchedInScope, unmatchedNodeSelector } from './scope.ts';
 
 /** Watches a run, to explain it or to time it. */
@@ -51,6 +58,7 @@ export class Planner {
   /** For strategies with no scoring of their own in mind. */
   readonly scheduler: Scheduler;
   readonly #now: number;
+  readonly #spent: Spent;
   readonly #selected: readonly boolean[];
   readonly #schedulerFor: (scoring: ScoringType) => Scheduler;
   readonly #turns: Turn[] = [];
@@ -63,6 +71,7 @@ export class Planner {
   constructor(policy: Policy, inventory: Inventory, nowMs: number, options: PlanOptions = {}) {
     const now = (this.#now = Math.floor(nowMs / 1000));
     const cluster = (this.cluster = new Cluster(inventory, now));
+    this.#spent = options.spent ?? NOTHING_SPENT;
     const lookups = createLookups(cluster);
     this.#selected = cluster.nodes.map((node) => matches(policy.nodeSelector, node.labels));
     this.#schedulerFor = memo(
@@ -128,6 +137,10 @@ export class Planner {
     return {
       evictions: [...this.#evictions.values()],
       held: [...this.#held.values()].sort((a, b) => byName(a.pod, b.pod)),
+      steering: [],
+      emptiedNodes: [],
+      assumptions: [],
+      spent: { ...this.#spent, evictions: [...this.#spent.evictions, ...this.#evictions.values()] },
       warnings: [...this.#warnings],
       strategies: this.#turns.map((turn, i) => this.#summarize(turn, ends[i]!.evictions, ends[i]!.held)),
       nodes: summarize(),
@@ -197,6 +210,11 @@ export class Planner {
       reason,
       landsOn,
       budget: budget && fullName(budget),
+      wave: (this.#spent.evictions.at(-1)?.wave ?? 0) + 1,
+      outage: false,
+      surge: false,
+      probe: false,
+      premises: { needsPlace: landsOn.length > 0, dependsOn: [], servingSiblings: 0, predecessors: [] },
     });
   }
 

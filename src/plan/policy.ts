@@ -1,6 +1,7 @@
 import type { Selector } from '../model/selector.ts';
 import type { SchedulerProfile } from '../scheduler/config.ts';
-import type { Strategy } from '../strategies/strategy.ts';
+import type { Strategy } from '../strategy-kit/strategy.ts';
+import type { Spent } from './result.ts';
 
 /** A validated policy with its defaults filled in: all that the planner knows of the policy file. */
 export interface Policy {
@@ -8,10 +9,20 @@ export interface Policy {
   readonly nodeSelector: Selector;
   readonly limits: { readonly perNode?: number; readonly perNamespace?: number; readonly total?: number };
   readonly maxUnavailablePerWorkload: { readonly count: number } | { readonly percent: number };
+  readonly allowOutage: 'Never' | 'Removals' | 'Always';
+  readonly execution: Execution;
   readonly gracePeriodSeconds?: number;
   readonly evictionFailureEventNotification: boolean;
   readonly prometheus?: PrometheusProvider;
   readonly profiles: readonly Profile[];
+}
+
+/** How far a run goes to finish the job. */
+export interface Execution {
+  readonly waves: boolean;
+  readonly surge: boolean;
+  readonly steer: boolean;
+  readonly readyTimeoutMs: number;
 }
 
 export interface PrometheusProvider {
@@ -52,10 +63,11 @@ export interface Evictor {
   readonly noEvictionPolicy: 'Preferred' | 'Mandatory';
 }
 
-/** What the command line adds to the policy. */
+/** What the command line and the earlier waves add to the policy. */
 export interface PlanOptions {
   /** The profiles of `--scheduler-config`. */
   readonly schedulerProfiles?: readonly SchedulerProfile[];
   /** The feature gate of that name. */
   readonly evictionsInBackground?: boolean;
+  readonly spent?: Spent;
 }

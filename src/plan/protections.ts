@@ -4,7 +4,7 @@ import type { Inventory } from '../model/inventory.ts';
 import { isOwnedBy, type Pod } from '../model/pod.ts';
 import { formatSelector, matches } from '../model/selector.ts';
 import { formatDuration } from '../model/time.ts';
-import type { Objection, Rule } from '../strategies/strategy.ts';
+import type { Objection, Rule } from '../model/rules.ts';
 import type { Allowances } from './allowances.ts';
 import type { Evictor, ProtectionName } from './policy.ts';
 

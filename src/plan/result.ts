@@ -1,6 +1,7 @@
 // What the planner returns: plain data, in a repeatable order. Text in it may come from the cluster, unescaped.
-import type { Pod } from '../model/pod.ts';
-import type { Objection, Rule, Thresholds } from '../strategies/strategy.ts';
+import type { Amounts, Pod } from '../model/pod.ts';
+import type { Objection, Rule } from '../model/rules.ts';
+import type { Thresholds } from '../strategy-kit/strategy.ts';
 
 export type { Objection, Rule, Thresholds };
 
@@ -9,14 +10,50 @@ export interface Plan {
   readonly evictions: readonly PlannedEviction[];
   /** Each pod at most once, and none that is also evicted. */
   readonly held: readonly Held[];
+  /** The nodes that must carry the steering taint before the first eviction. */
+  readonly steering: readonly SteeredNode[];
+  /** The nodes that the plan leaves with no pod but those of DaemonSets and the kubelet. */
+  readonly emptiedNodes: readonly string[];
+  /** Sentences on what the plan takes for granted about the scheduler. */
+  readonly assumptions: readonly string[];
+  /** What was spent before, and all of this plan on top. */
+  readonly spent: Spent;
   readonly warnings: readonly string[];
   readonly strategies: readonly StrategySummary[];
   readonly nodes: readonly NodeSummary[];
   readonly podCount: number;
 }
 
+/** What the earlier waves of a run have done. The policy's limits count it. */
+export interface Spent {
+  /** Made or under way. Such a pod counts as leaving, even where a list still shows it as serving. */
+  readonly evictions: readonly PlannedEviction[];
+  /** The UIDs of the pods that the first wave listed. No other pod is a victim. Absent in the first wave. */
+  readonly originals?: ReadonlySet<string>;
+  /** Workloads that lose no more pods in this run, by key, each with a predicate on its pods that says why. */
+  readonly stoppedWorkloads: ReadonlyMap<string, string>;
+}
+
+export const NOTHING_SPENT: Spent = { evictions: [], stoppedWorkloads: new Map() };
+
+export interface SteeredNode {
+  readonly node: string;
+  /** A node being emptied keeps its taint once it is empty. A relieved one loses it when the replacements are bound. */
+  readonly purpose: 'empty' | 'relieve';
+}
+
+/** The top of a pod's owner chain. */
+export interface WorkloadName {
+  /** The same for every pod of the workload, from one run to the next. */
+  readonly key: string;
+  /** Such as "Deployment/web". */
+  readonly name: string;
+}
+
 interface Decision {
   readonly pod: Pod;
+  /** Absent for a pod that has no controlling owner. */
+  readonly workload?: WorkloadName;
   readonly profile: string;
   readonly strategy: string;
 }
@@ -30,11 +67,50 @@ export interface PlannedEviction extends Decision {
   readonly landsOn: readonly string[];
   /** "namespace/name" of the PodDisruptionBudget that covers the pod. */
   readonly budget?: string;
+  /** From 1. */
+  readonly wave: number;
+  /** The pod is the last one of its workload that serves. */
+  readonly outage: boolean;
+  /** The replacement is to serve before the pod goes. */
+  readonly surge: boolean;
+  /** Why an outage could not be avoided by a surge, as a predicate. Set only if the policy asks for surge. */
+  readonly whyNoSurge?: string;
+  /** The move tests the assumption about the scheduler's scoring, so the others of its strategy wait for its landing. */
+  readonly probe: boolean;
+  readonly premises: Premises;
+}
+
+/** What must still be true when an eviction is made. */
+export interface Premises {
+  /** The one of `landsOn` where the plan reserved room. */
+  readonly seatedOn?: string;
+  /** The pod may go only if its replacement has a place. */
+  readonly needsPlace: boolean;
+  /** The UIDs of the earlier victims of this plan whose room the replacement needs. */
+  readonly dependsOn: readonly string[];
+  /** How many other pods of the workload must be serving. */
+  readonly servingSiblings: number;
+  /** The UIDs of the pods that must be serving for the owner to make this one again. */
+  readonly predecessors: readonly string[];
+  /** For a surge or a probe: whether a replacement on this node would be what the strategy wanted. */
+  readonly isGainOn?: (nodeName: string) => boolean;
 }
 
 export interface Held extends Decision, Objection {
   /** Why the strategy wanted the pod. */
   readonly wanted: string;
+  /** The change that would release the pod. Absent if there is none. */
+  readonly setting?: string;
+}
+
+/** What the same policy would go on to do once a plan's replacements serve. */
+export interface Forecast {
+  /** The plans of the later waves or runs, none of them empty. */
+  readonly later: readonly Plan[];
+  /** The plan after those. Its `held` is what stays for good, and its nodes are how the cluster ends up. */
+  readonly atRest: Plan;
+  /** False if the forecast was cut off at its limit, with work still left. */
+  readonly comesToRest: boolean;
 }
 
 export interface StrategySummary {
@@ -59,6 +135,21 @@ export interface NodeSummary {
    */
   readonly before: Readonly<Record<string, number>>;
   readonly after: Readonly<Record<string, number>>;
+  /** The amounts that those are percentages of. */
+  readonly allocatable: Amounts;
+  /** How each utilization strategy that covers the node sees it. */
+  readonly verdicts: readonly NodeStanding[];
+}
+
+export type Standing = 'over' | 'under' | 'between' | 'unmeasured';
+
+export interface NodeStanding {
+  readonly profile: string;
+  readonly strategy: string;
+  readonly before: Standing;
+  readonly after: Standing;
+  /** The thresholded resources before the plan, on the strategy's own basis, which may be real usage. */
+  readonly percents: Readonly<Record<string, number>>;
 }
 
 export interface PodExplanation {

@@ -1,8 +1,8 @@
 import type { Cluster } from '../model/cluster.ts';
 import type { Pod } from '../model/pod.ts';
 import { formatSelector, fromLabelSelector, matches, type Selector } from '../model/selector.ts';
-import type { ScopeArgs } from '../strategies/args.ts';
-import type { Strategy } from '../strategies/strategy.ts';
+import type { ScopeArgs } from '../schema/args.ts';
+import type { Strategy } from '../strategy-kit/strategy.ts';
 import type { Evictor } from './policy.ts';
 
 const strategySelector = (args: ScopeArgs) => fromLabelSelector(args.labelSelector ?? {});

@@ -1,7 +1,7 @@
 // The rules of a policy that its schema cannot express.
-import { checkScope, problemIf, warningIf, type ScopeArgs } from '../strategies/args.ts';
+import { checkScope, problemIf, warningIf, type ScopeArgs } from '../schema/args.ts';
 import { STRATEGIES } from '../strategies/index.ts';
-import { PHASES } from '../strategies/strategy.ts';
+import { PHASES } from '../strategy-kit/strategy.ts';
 import { checkEvictor, checkSelectorString, EVICTOR, type EvictorArgs } from './evictor.ts';
 import { isWithin, under, type Path, type Problem } from './problems.ts';
 import type { PolicyDocument, ProfileDocument } from './schema.ts';

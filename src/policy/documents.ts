@@ -1,14 +1,11 @@
 // Reads YAML as the Go descheduler does, and remembers where everything was.
 import * as yaml from 'js-yaml';
 import { InputError } from '../errors.ts';
-import { isMapping } from '../mapping.ts';
 import { lazy } from '../model/collections.ts';
 import { spotAt, toSpots } from './positions.ts';
 import { type Path } from './problems.ts';
-import { explainYamlError } from './yaml-errors.ts';
-
-const MAX_DEPTH = 64;
-const MAX_VALUES = 200_000;
+import { explainYamlError } from '../yaml/errors.ts';
+import { expand, MAX_DEPTH, MAX_VALUES } from '../yaml/expand.ts';
 
 /** YAML 1.1, except that dates stay text. */
 const YAML_1_1 = yaml.CORE_SCHEMA.withTags(
@@ -37,18 +34,6 @@ export interface Located {
 
 /** Turns a line and column within some text into a place in the file. */
 type Origin = (line: number, column: number) => Place;
-
-/** Copies a value, so that aliases stop being shared, and refuses one that aliases make enormous or endless. */
-export function expand(root: unknown, refuse: (why: string) => never, budget = { values: MAX_VALUES }): unknown {
-  const copy = (value: unknown, depth: number): unknown => {
-    if (--budget.values < 0) refuse('holds too many values once its aliases are expanded');
-    if (depth > MAX_DEPTH) refuse(`is nested deeper than ${MAX_DEPTH} levels`);
-    if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1));
-    if (!isMapping(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item, depth + 1)]));
-  };
-  return copy(root, 0);
-}
 
 function parse(text: string, origin: Origin, budget: { values: number }): Located[] {
   const lineStarts = lazy(() => [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)]);

@@ -2,8 +2,8 @@ import { fromLabelSelector } from '../model/selector.ts';
 import { parseDuration } from '../model/time.ts';
 import type { Evictor, ProtectionName } from '../plan/policy.ts';
 import { SYSTEM_CRITICAL_PRIORITY } from '../plan/protections.ts';
-import { checkSelector, choices, flag, labelSelector, problemIf, warningIf, wholeNumber } from '../strategies/args.ts';
-import type { Infer } from '../strategies/infer.ts';
+import { checkSelector, choices, flag, labelSelector, problemIf, warningIf, wholeNumber } from '../schema/args.ts';
+import type { Infer } from '../schema/infer.ts';
 import { quote, type Problem } from './problems.ts';
 import { parseSelector } from './selector-string.ts';
 

@@ -1,6 +1,6 @@
 import { append, lazy } from '../model/collections.ts';
 import { STRATEGIES } from '../strategies/index.ts';
-import type { Schema } from '../strategies/infer.ts';
+import type { Schema } from '../schema/infer.ts';
 import { EVICTOR } from './evictor.ts';
 import type { Path } from './problems.ts';
 import { valueAt, type Hints } from './schema-errors.ts';

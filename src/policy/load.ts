@@ -1,4 +1,5 @@
 import { isMapping, type Mapping } from '../mapping.ts';
+import { parseDuration } from '../model/time.ts';
 import type { Policy } from '../plan/policy.ts';
 import { STRATEGIES } from '../strategies/index.ts';
 import { argsIn, checkPolicy, enabledIn } from './check.ts';
@@ -59,6 +60,7 @@ function toCurrent(given: Mapping): Conversion {
 function toPolicy(document: PolicyDocument): Policy {
   const most = document.maxUnavailablePerWorkload as number | string;
   const prometheus = document.metricsProviders.find(({ source }) => source === 'Prometheus')?.prometheus;
+  const { waves = false, surge = false, steer = false, readyTimeout = '5m' } = document.execution ?? {};
   return {
     nodeSelector: parseSelector(document.nodeSelector)!,
     limits: {
@@ -67,6 +69,8 @@ function toPolicy(document: PolicyDocument): Policy {
       total: document.maxNoOfPodsToEvictTotal,
     },
     maxUnavailablePerWorkload: typeof most === 'number' ? { count: most } : { percent: parseInt(most) },
+    allowOutage: document.allowOutage ?? (most === '100%' ? 'Always' : 'Removals'),
+    execution: { waves, surge, steer, readyTimeoutMs: parseDuration(readyTimeout)! },
     gracePeriodSeconds: document.gracePeriodSeconds,
     evictionFailureEventNotification: document.evictionFailureEventNotification,
     prometheus: prometheus && { url: prometheus.url, secret: prometheus.authToken?.secretReference },

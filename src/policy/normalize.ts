@@ -1,7 +1,7 @@
 // The ways of writing a policy that mean the same thing become one.
 import { isMapping, type Mapping } from '../mapping.ts';
 import { STRATEGIES } from '../strategies/index.ts';
-import { PHASES } from '../strategies/strategy.ts';
+import { PHASES } from '../strategy-kit/strategy.ts';
 import { EVICTOR } from './evictor.ts';
 import { isWithin, type Path } from './problems.ts';
 import { valueAt } from './schema-errors.ts';

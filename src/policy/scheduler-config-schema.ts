@@ -1,5 +1,5 @@
 // The parts of a KubeSchedulerConfiguration that decide placement.
-import type { Infer, Schema } from '../strategies/infer.ts';
+import type { Infer, Schema } from '../schema/infer.ts';
 import { closed } from './evictor.ts';
 
 const text = { type: 'string' } as const;

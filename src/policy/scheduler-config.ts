@@ -1,7 +1,7 @@
 import { isMapping } from '../mapping.ts';
 import { DEFAULT_PROFILE, DEFAULT_WEIGHTS, FILTER_PLUGINS, type SchedulerProfile } from '../scheduler/config.ts';
-import { problemIf, warningIf } from '../strategies/args.ts';
-import type { Infer } from '../strategies/infer.ts';
+import { problemIf, warningIf } from '../schema/args.ts';
+import type { Infer } from '../schema/infer.ts';
 import { parseDocuments } from './documents.ts';
 import { findOne, type Sought } from './find.ts';
 import { raiseErrors } from './findings.ts';

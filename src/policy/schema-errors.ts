@@ -1,7 +1,7 @@
 // Turns ajv's errors into messages that name the mend.
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import { isMapping, type Mapping } from '../mapping.ts';
-import type { Schema } from '../strategies/infer.ts';
+import type { Schema } from '../schema/infer.ts';
 import { likelyMeant, quote, suggest, type Path, type Problem } from './problems.ts';
 
 export interface SchemaProblem extends Problem {

@@ -1,7 +1,7 @@
 // The JSON Schema of a policy, assembled from the strategies' own. The build publishes it in schemas/.
-import { flag, wholeNumber } from '../strategies/args.ts';
+import { flag, wholeNumber } from '../schema/args.ts';
 import { STRATEGIES } from '../strategies/index.ts';
-import type { Infer, Schema } from '../strategies/infer.ts';
+import type { Infer, Schema } from '../schema/infer.ts';
 import { closed, EVICTOR, evictorSchema } from './evictor.ts';
 
 export const V1ALPHA2 = 'descheduler/v1alpha2';
@@ -95,6 +95,20 @@ const policy = {
       description:
         'How many pods a workload with no PodDisruptionBudget may have down. A percentage rounds down, to at least 1. 100% lifts the rule.',
     },
+    allowOutage: {
+      type: 'string',
+      enum: ['Never', 'Removals', 'Always'],
+      description:
+        "What may take a workload's last serving pod. Default: Removals, or Always if maxUnavailablePerWorkload is 100%.",
+    },
+    execution: closed({
+      waves: flag('Wait for replacements, plan again, and go on until nothing is left.'),
+      surge: flag('Start the replacement first, where an eviction would be an outage. Needs patch on pods.'),
+      steer: flag(
+        'Taint the nodes being emptied or relieved, so that the scheduler avoids them. Needs patch on nodes.',
+      ),
+      readyTimeout: { type: 'string', description: 'How long one replacement may take to get Ready. Default: 5m.' },
+    }),
     gracePeriodSeconds: { type: 'integer', description: "Replaces each evicted pod's own grace period." },
     evictionFailureEventNotification: flag(
       'Write a Warning Event for each eviction that a limit, a budget or an error stops.',

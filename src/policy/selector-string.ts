@@ -1,5 +1,5 @@
 import type { Requirement, Selector } from '../model/selector.ts';
-import { labelKey, labelValue } from '../strategies/args.ts';
+import { labelKey, labelValue } from '../schema/args.ts';
 
 const KEY = new RegExp(labelKey.pattern);
 const VALUE = new RegExp(labelValue.pattern);

@@ -1,7 +1,7 @@
 import { someOf } from '../model/collections.ts';
 import { fullName } from '../model/pod.ts';
 import type { NodeExplanation, PodExplanation } from '../plan/result.ts';
-import { formatPercent } from '../strategies/usage.ts';
+import { formatPercent } from '../strategy-kit/usage.ts';
 import { plain } from './escape.ts';
 import { placeOf, whyHeld } from './summary.ts';
 import { table, type Cell, type TextStyle } from './text.ts';

@@ -1,5 +1,5 @@
 // The JSON Schema of `--output json`. The build publishes it in schemas/.
-import { RULES } from '../strategies/strategy.ts';
+import { RULES } from '../model/rules.ts';
 import { OUTCOMES } from './summary.ts';
 
 const text = { type: 'string' };

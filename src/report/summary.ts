@@ -2,7 +2,7 @@
 import { count, groupBy, plural, someOf } from '../model/collections.ts';
 import type { Eviction, Outcome, RunResult } from '../plan/outcome.ts';
 import type { Held, NodeSummary, Rule } from '../plan/result.ts';
-import { RULES } from '../strategies/strategy.ts';
+import { RULES } from '../model/rules.ts';
 
 export const OUTCOMES: readonly Outcome[] = ['planned', 'evicted', 'refused', 'gone', 'failed', 'not-attempted'];
 

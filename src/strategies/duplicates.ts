@@ -4,9 +4,9 @@ import type { Node } from '../model/node.ts';
 import { isOwnedBy, type Pod } from '../model/pod.ts';
 import { equal } from '../model/pool.ts';
 import { workloadKey } from '../model/workloads.ts';
-import { names, namespaces } from './args.ts';
-import { cheapestFirst } from './cost.ts';
-import { defineStrategy } from './strategy.ts';
+import { names, namespaces } from '../schema/args.ts';
+import { cheapestFirst } from '../strategy-kit/cost.ts';
+import { defineStrategy } from '../strategy-kit/strategy.ts';
 
 const areTwins = (a: Pod, b: Pod) => workloadKey(a) === workloadKey(b) && equal(a.spec.images, b.spec.images);
 

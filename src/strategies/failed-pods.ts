@@ -1,4 +1,4 @@
-import { exitCodes, flag, names, scope } from './args.ts';
+import { exitCodes, flag, names, scope } from '../schema/args.ts';
 import {
   exitedWith,
   hasAny,
@@ -8,8 +8,8 @@ import {
   reasonsOf,
   removeMatching,
   type Criterion,
-} from './criteria.ts';
-import { defineStrategy } from './strategy.ts';
+} from '../strategy-kit/criteria.ts';
+import { defineStrategy } from '../strategy-kit/strategy.ts';
 
 const failed: Criterion = {
   holds: (pod) => pod.state.phase === 'Failed',

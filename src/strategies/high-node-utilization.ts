@@ -2,10 +2,18 @@ import { isStatic } from '../model/annotations.ts';
 import { View } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
 import { fullName, isOwnedBy, type Pod } from '../model/pod.ts';
-import { choices } from './args.ts';
-import { cheapestFirst } from './cost.ts';
-import { defineStrategy, type Move, type Obstacle, type Proposals } from './strategy.ts';
-import { checkUtilization, Line, percentages, percentsOf, requestedUsage, utilizationArgs, whyIdle } from './usage.ts';
+import { choices } from '../schema/args.ts';
+import { cheapestFirst } from '../strategy-kit/cost.ts';
+import { defineStrategy, type Move, type Obstacle, type Proposals } from '../strategy-kit/strategy.ts';
+import {
+  checkUtilization,
+  Line,
+  percentages,
+  percentsOf,
+  requestedUsage,
+  utilizationArgs,
+  whyIdle,
+} from '../strategy-kit/usage.ts';
 
 /** Each further node is rehearsed together with the pods that are waiting, so their number bounds the cost. */
 const MOST_WAITING = 100;

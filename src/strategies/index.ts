@@ -6,7 +6,7 @@ import { nodeAffinity } from './node-affinity.ts';
 import { nodeTaints } from './node-taints.ts';
 import { podAntiAffinity } from './pod-anti-affinity.ts';
 import { podLifeTime } from './pod-lifetime.ts';
-import type { Strategy } from './strategy.ts';
+import type { Strategy } from '../strategy-kit/strategy.ts';
 import { stuckTerminatingPods } from './stuck-terminating.ts';
 import { tooManyRestarts } from './too-many-restarts.ts';
 import { topologySpread } from './topology-spread.ts';

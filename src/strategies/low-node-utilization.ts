@@ -1,11 +1,12 @@
-import type { Infer } from './infer.ts';
+import type { Infer } from '../schema/infer.ts';
 import { lazy, someOf } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
-import { flag, problemIf, wholeNumber } from './args.ts';
-import { victimsOn } from './relief.ts';
-import { defineStrategy, type ArgsProblem, type Objection, type Proposals, type Run } from './strategy.ts';
-import * as utilization from './usage.ts';
+import { flag, problemIf, wholeNumber } from '../schema/args.ts';
+import { victimsOn } from '../strategy-kit/relief.ts';
+import type { Objection } from '../model/rules.ts';
+import { defineStrategy, type ArgsProblem, type Proposals, type Run } from '../strategy-kit/strategy.ts';
+import * as utilization from '../strategy-kit/usage.ts';
 
 const { Line, formatPercent, percentOf, percentages, PROMETHEUS_RESOURCE } = utilization;
 

@@ -2,9 +2,9 @@ import { getOrMake } from '../model/collections.ts';
 import { preferenceFor, selects, type Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { range, scoresOf } from '../scheduler/plugin.ts';
-import { scope } from './args.ts';
-import { cheapestFirst } from './cost.ts';
-import { defineStrategy, type Proposals } from './strategy.ts';
+import { scope } from '../schema/args.ts';
+import { cheapestFirst } from '../strategy-kit/cost.ts';
+import { defineStrategy, type Proposals } from '../strategy-kit/strategy.ts';
 
 const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';

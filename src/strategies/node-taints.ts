@@ -1,8 +1,8 @@
 import { formatTaint, tolerates, type Node, type Taint } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
-import { flag, names, problemIf, scope, warningIf } from './args.ts';
-import { cheapestFirst } from './cost.ts';
-import { defineStrategy } from './strategy.ts';
+import { flag, names, problemIf, scope, warningIf } from '../schema/args.ts';
+import { cheapestFirst } from '../strategy-kit/cost.ts';
+import { defineStrategy } from '../strategy-kit/strategy.ts';
 
 /** The taints that Kubernetes itself sets in a node's life. `out-of-service` is set by a person, to get pods off. */
 const WELL_KNOWN = new Set([

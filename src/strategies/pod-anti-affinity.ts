@@ -1,9 +1,9 @@
 import { View } from '../model/cluster.ts';
 import type { Pod, PodTerm } from '../model/pod.ts';
 import { formatSelector } from '../model/selector.ts';
-import { scope } from './args.ts';
-import { byImportance, byQos, unreadyFirst } from './cost.ts';
-import { defineStrategy } from './strategy.ts';
+import { scope } from '../schema/args.ts';
+import { byImportance, byQos, unreadyFirst } from '../strategy-kit/cost.ts';
+import { defineStrategy } from '../strategy-kit/strategy.ts';
 
 export const podAntiAffinity = defineStrategy({
   name: 'RemovePodsViolatingInterPodAntiAffinity',

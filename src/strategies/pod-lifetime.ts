@@ -1,4 +1,4 @@
-import type { Infer } from './infer.ts';
+import type { Infer } from '../schema/infer.ts';
 import type { Pod } from '../model/pod.ts';
 import {
   checkIncludeExclude,
@@ -9,7 +9,7 @@ import {
   problemIf,
   scope,
   wholeNumber,
-} from './args.ts';
+} from '../schema/args.ts';
 import {
   exitedWith,
   hasAny,
@@ -19,8 +19,8 @@ import {
   reasonsOf,
   removeMatching,
   type Criterion,
-} from './criteria.ts';
-import { defineStrategy } from './strategy.ts';
+} from '../strategy-kit/criteria.ts';
+import { defineStrategy } from '../strategy-kit/strategy.ts';
 
 const STATES = `Running Pending Succeeded Failed Unknown NodeAffinity NodeLost Shutdown UnexpectedAdmissionError
   PodInitializing ContainerCreating ImagePullBackOff CrashLoopBackOff CreateContainerConfigError ErrImagePull

@@ -3,8 +3,9 @@ import type { Node } from '../model/node.ts';
 import { isOwnedBy, type Pod } from '../model/pod.ts';
 import { fromLabelSelector, matches } from '../model/selector.ts';
 import { formatDuration } from '../model/time.ts';
-import { checkSelector, labelSelector, problemIf, scope } from './args.ts';
-import { defineStrategy, type Objection } from './strategy.ts';
+import { checkSelector, labelSelector, problemIf, scope } from '../schema/args.ts';
+import type { Objection } from '../model/rules.ts';
+import { defineStrategy } from '../strategy-kit/strategy.ts';
 
 const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
 

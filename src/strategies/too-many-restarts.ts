@@ -1,8 +1,8 @@
 import { plural } from '../model/collections.ts';
 import type { Pod } from '../model/pod.ts';
-import { choices, flag, scope } from './args.ts';
-import { containersOf, hasAny, removeMatching } from './criteria.ts';
-import { defineStrategy } from './strategy.ts';
+import { choices, flag, scope } from '../schema/args.ts';
+import { containersOf, hasAny, removeMatching } from '../strategy-kit/criteria.ts';
+import { defineStrategy } from '../strategy-kit/strategy.ts';
 
 export const tooManyRestarts = defineStrategy({
   name: 'RemovePodsHavingTooManyRestarts',

@@ -2,10 +2,10 @@ import { groupBy, memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod, PodSpec } from '../model/pod.ts';
 import { matches } from '../model/selector.ts';
-import { choices, scope } from './args.ts';
-import { byPriority, byQos, onlyReplicaLast, reluctantLast, unreadyFirst, type Order } from './cost.ts';
-import { spreadsIn, worsened, type Spread } from './skew.ts';
-import { defineStrategy, type Proposals } from './strategy.ts';
+import { choices, scope } from '../schema/args.ts';
+import { byPriority, byQos, onlyReplicaLast, reluctantLast, unreadyFirst, type Order } from '../strategy-kit/cost.ts';
+import { spreadsIn, worsened, type Spread } from '../strategy-kit/skew.ts';
+import { defineStrategy, type Proposals } from '../strategy-kit/strategy.ts';
 
 export const topologySpread = defineStrategy({
   name: 'RemovePodsViolatingTopologySpreadConstraint',

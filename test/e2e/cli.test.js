@@ -2,12 +2,12 @@
 import fs from 'node:fs';
 import { dump } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
-import { asList, clock, DAY, nodes, pod, policy, workload } from '../support/objects.js';
+import { asList, clock, DAY, nodes, pod, liftedPolicy, workload } from '../support/objects.js';
 import { BIN, deschedule, execute, tempFile, tempFolder } from '../support/processes.js';
 import { times } from '../support/random.js';
 import { holds, victims } from '../support/reports.js';
 
-const OLD = policy({ PodLifeTime: { maxPodLifeTimeSeconds: DAY } });
+const OLD = liftedPolicy({ PodLifeTime: { maxPodLifeTimeSeconds: DAY } });
 const LIST = JSON.parse(JSON.stringify(asList(nodes(2), workload('web', [['n1', { age: 2 * DAY }], 'n2']))));
 const EXAMPLE = ['--policy', 'examples/policy.yaml', '--snapshot', 'examples/cluster.json'];
 const CAPPED = { env: { NODE_OPTIONS: '--max-old-space-size=128' } };
@@ -45,7 +45,7 @@ describe('arguments', () => {
 
   test('--fail-on-evictions exits 3 only if the plan is not empty', async () => {
     expect((await plan(LIST, OLD, ['--fail-on-evictions'])).code).toBe(3);
-    expect((await plan(LIST, policy({ RemoveFailedPods: {} }), ['--fail-on-evictions'])).code).toBe(0);
+    expect((await plan(LIST, liftedPolicy({ RemoveFailedPods: {} }), ['--fail-on-evictions'])).code).toBe(0);
   });
 
   test('--timeout ends a run whose standard input never does', async () => {

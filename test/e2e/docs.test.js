@@ -10,7 +10,7 @@ import { loadPolicy } from '../../src/policy/load.ts';
 import { policySchema } from '../../src/policy/schema.ts';
 import { reportSchema } from '../../src/report/schema.ts';
 import { STRATEGIES } from '../../src/strategies/index.ts';
-import { RULES } from '../../src/strategies/strategy.ts';
+import { RULES } from '../../src/model/rules.ts';
 import { describeWith } from '../support/needs.js';
 import { deschedule, execute, ROOT, tempFolder } from '../support/processes.js';
 import { program } from '../support/programs.js';

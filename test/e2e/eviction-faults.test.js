@@ -3,13 +3,13 @@ import http from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, expect, test } from 'vitest';
 import { describeOnCluster } from '../support/needs.js';
-import { budget, crashing, DAY, nodes, pod, policy, workload } from '../support/objects.js';
+import { budget, crashing, DAY, nodes, pod, liftedPolicy, workload } from '../support/objects.js';
 import { listen, tempFile, waitFor } from '../support/processes.js';
 import { about, atFirst, FaultProxy } from '../support/proxy.js';
 import { times } from '../support/random.js';
 import { outcomes } from '../support/reports.js';
 
-const oldPods = (top) => policy({ PodLifeTime: { maxPodLifeTimeSeconds: DAY } }, top);
+const oldPods = (top) => liftedPolicy({ PodLifeTime: { maxPodLifeTimeSeconds: DAY } }, top);
 const old = { age: 2 * DAY };
 const EVICTION = 'create pods/eviction';
 const PODS = '/api/v1/namespaces/apps/pods';

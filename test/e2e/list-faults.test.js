@@ -2,13 +2,13 @@
 import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, test } from 'vitest';
 import { describeOnCluster } from '../support/needs.js';
-import { budget, DAY, nodes, pod, policy, workload } from '../support/objects.js';
+import { budget, DAY, nodes, pod, liftedPolicy, workload } from '../support/objects.js';
 import { waitFor } from '../support/processes.js';
 import { atFirst, FaultProxy } from '../support/proxy.js';
 import { times } from '../support/random.js';
 import { holds, victims } from '../support/reports.js';
 
-const OLD = policy({ PodLifeTime: { maxPodLifeTimeSeconds: DAY } });
+const OLD = liftedPolicy({ PodLifeTime: { maxPodLifeTimeSeconds: DAY } });
 const BUDGETS = 'list poddisruptionbudgets';
 const AS_JSON = { accept: 'application/json' };
 const isCached = (call) => call.query.get('resourceVersion') === '0';

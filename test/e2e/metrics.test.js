@@ -4,7 +4,7 @@ import http from 'node:http';
 import { text } from 'node:stream/consumers';
 import { beforeAll, expect, test } from 'vitest';
 import { describeOnCluster } from '../support/needs.js';
-import { ballast, nodes, policy, workload } from '../support/objects.js';
+import { ballast, nodes, liftedPolicy, workload } from '../support/objects.js';
 import { deschedule, freePort, listen, serve, tempFile, tempFolder, waitFor } from '../support/processes.js';
 import { program } from '../support/programs.js';
 import { FaultProxy } from '../support/proxy.js';
@@ -14,7 +14,7 @@ const TOKEN = 'prometheus-secret';
 const LOAD = 'load{instance="n1"} 0.9\nload{instance="n2"} 0.1\nload{instance="n3"} NaN\n';
 
 const byQuery = (prometheus, query) =>
-  policy(
+  liftedPolicy(
     {
       LowNodeUtilization: {
         thresholds: { MetricResource: 30 },
@@ -135,7 +135,10 @@ describeOnCluster(
         targetThresholds: { cpu: 60 },
         metricsUtilization: { source: 'KubernetesMetrics' },
       };
-      const document = policy({ LowNodeUtilization: args }, { metricsProviders: [{ source: 'KubernetesMetrics' }] });
+      const document = liftedPolicy(
+        { LowNodeUtilization: args },
+        { metricsProviders: [{ source: 'KubernetesMetrics' }] },
+      );
       const { report } = await proxy.deschedule(document);
       expect([outcomes(report), report.warnings]).toEqual([
         { 'web-1': 'evicted' },
@@ -154,7 +157,7 @@ describeOnCluster(
         response.end(void pushes.push([request.method, request.url, await text(request)])),
       );
       const file = tempFile('');
-      await plane.deschedule(policy({ RemoveDuplicates: {} }), [
+      await plane.deschedule(liftedPolicy({ RemoveDuplicates: {} }), [
         '--metrics-file',
         file,
         '--pushgateway',

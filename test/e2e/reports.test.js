@@ -4,14 +4,14 @@ import markdownIt from 'markdown-it';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { describeWith } from '../support/needs.js';
-import { asList, DAY, node, pod, policy, scratch, TAINTS } from '../support/objects.js';
+import { asList, DAY, node, pod, liftedPolicy, scratch, TAINTS } from '../support/objects.js';
 import { deschedule, tempFile } from '../support/processes.js';
 import { program } from '../support/programs.js';
 import { times } from '../support/random.js';
 
 const NASTY = '\x1b[2J\x9b\u202e\n`|</script><img src=x onerror=alert(1)>[a](http://b)@team**';
 const hostile = [
-  { ...policy({ [TAINTS]: {} }), profiles: [{ name: NASTY, plugins: { deschedule: { enabled: [TAINTS] } } }] },
+  { ...liftedPolicy({ [TAINTS]: {} }), profiles: [{ name: NASTY, plugins: { deschedule: { enabled: [TAINTS] } } }] },
   asList(
     { ...node(NASTY, { zone: NASTY }), spec: { taints: [{ key: NASTY, effect: 'NoSchedule' }] } },
     node('n1', { room: { [NASTY]: '1' } }),
@@ -21,7 +21,7 @@ const hostile = [
   ),
 ];
 const large = [
-  policy({
+  liftedPolicy({
     PodLifeTime: { maxPodLifeTimeSeconds: DAY },
     LowNodeUtilization: { thresholds: { cpu: 20 }, targetThresholds: { cpu: 70 } },
   }),

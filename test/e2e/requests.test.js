@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, expect, test } from 'vitest';
 import { kubeconfigFor } from '../support/control-plane.js';
 import { describeOnCluster } from '../support/needs.js';
-import { budget, container, DAY, failed, nodes, pod, policy, workload } from '../support/objects.js';
+import { budget, container, DAY, failed, nodes, pod, liftedPolicy, workload } from '../support/objects.js';
 import { deschedule, execute, freePort, listen, tempFile, tempFolder } from '../support/processes.js';
 import { program } from '../support/programs.js';
 import { about, FaultProxy } from '../support/proxy.js';
@@ -34,12 +34,12 @@ describeOnCluster(
 
     test('a dry run lists each kind that the policy needs once, as protobuf, and nothing else', async () => {
       const proxy = await FaultProxy.start(plane);
-      await proxy.deschedule(policy({ RemoveFailedPods: {} }), ['--dry-run']);
+      await proxy.deschedule(liftedPolicy({ RemoveFailedPods: {} }), ['--dry-run']);
       expect(actions(proxy)).toEqual(['list nodes', 'list pods', 'list version']);
       expect(proxy.matching('list pods')[0].incoming.headers.accept).toMatch(/^application\/vnd.kubernetes.protobuf/);
 
       proxy.calls.length = 0;
-      await proxy.deschedule(policy({ ...OLD, RemoveDuplicates: {} }), ['--dry-run']);
+      await proxy.deschedule(liftedPolicy({ ...OLD, RemoveDuplicates: {} }), ['--dry-run']);
       expect(actions(proxy)).toEqual([...new Set(actions(proxy))]);
       expect(actions(proxy).filter((action) => !action.startsWith('list '))).toEqual([]);
     });
@@ -47,7 +47,7 @@ describeOnCluster(
     test('a policy confined to a namespace and needing no landing lists only its pods', async () => {
       const proxy = await FaultProxy.start(plane);
       const { report } = await proxy.deschedule(
-        policy({ RemoveFailedPods: { namespaces: { include: ['apps', 'batch'] } } }),
+        liftedPolicy({ RemoveFailedPods: { namespaces: { include: ['apps', 'batch'] } } }),
         ['--dry-run'],
       );
       expect(proxy.matching('list pods').map(({ url }) => url.pathname)).toEqual([
@@ -68,7 +68,7 @@ describeOnCluster(
           call.reply(reply);
         },
       });
-      await proxy.deschedule(policy(OLD, { gracePeriodSeconds: 7 }));
+      await proxy.deschedule(liftedPolicy(OLD, { gracePeriodSeconds: 7 }));
       const evicted = (await plane.pods())
         .filter(({ metadata }) => metadata.deletionTimestamp)
         .map(({ metadata }) => metadata);
@@ -83,7 +83,7 @@ describeOnCluster(
     });
 
     test('evictionFailureEventNotification writes a warning for what a budget stops', async () => {
-      await plane.deschedule(policy(OLD, { evictionFailureEventNotification: true }));
+      await plane.deschedule(liftedPolicy(OLD, { evictionFailureEventNotification: true }));
       const events = (await plane.events()).map(({ regarding, type, reason }) => `${regarding.name} ${type} ${reason}`);
       expect(events.sort()).toEqual([
         'web-0 Normal PodLifeTime',
@@ -95,7 +95,7 @@ describeOnCluster(
     test("the Go descheduler's args work, with one warning for those that do nothing", async () => {
       const args = [
         '--policy-config-file',
-        tempFile(policy(OLD)),
+        tempFile(liftedPolicy(OLD)),
         `--client-connection-kubeconfig=${plane.kubeconfig}`,
         '--v=3',
         '--logging-format=json',
@@ -135,13 +135,13 @@ describeOnCluster(
           'admission webhook "virt.example" denied the request: Eviction triggered evacuation of VMI vm',
         );
       const proxy = await FaultProxy.start(plane, { [EVICTION]: about('vm-0', evacuate) });
-      const gated = await proxy.deschedule(policy(OLD), ['--feature-gates', 'EvictionsInBackground=true']);
+      const gated = await proxy.deschedule(liftedPolicy(OLD), ['--feature-gates', 'EvictionsInBackground=true']);
       expect([gated.code, outcomes(gated.report), await plane.events()]).toEqual([
         0,
         { 'vm-0': 'evicted: evacuating' },
         [],
       ]);
-      expect(outcomes((await proxy.deschedule(policy(OLD))).report)).toEqual({ 'vm-0': 'failed: evacuating' });
+      expect(outcomes((await proxy.deschedule(liftedPolicy(OLD))).report)).toEqual({ 'vm-0': 'failed: evacuating' });
     });
 
     test("a snapshot holds no secret, and kubectl's own output gives the same plan", async () => {
@@ -164,9 +164,12 @@ describeOnCluster(
           '-o',
           format,
         ]);
-        const { report } = await deschedule(['--policy', tempFile(policy(OLD)), '--snapshot', '-', '-o', 'json'], {
-          input: stdout,
-        });
+        const { report } = await deschedule(
+          ['--policy', tempFile(liftedPolicy(OLD)), '--snapshot', '-', '-o', 'json'],
+          {
+            input: stdout,
+          },
+        );
         expect([victims(report), report.warnings]).toEqual([['leaky-0', 'web-0', 'web-1'], []]);
       }
     });
@@ -178,7 +181,7 @@ describeOnCluster(
         'pod',
         'apps/web-2',
         '--policy',
-        tempFile(policy(OLD)),
+        tempFile(liftedPolicy(OLD)),
         '--kubeconfig',
         proxy.kubeconfig,
       ]);
@@ -187,7 +190,7 @@ describeOnCluster(
     });
 
     const plan = (flags, env) =>
-      deschedule(['--policy', tempFile(policy(OLD)), '--dry-run', '-o', 'json', ...flags], { env });
+      deschedule(['--policy', tempFile(liftedPolicy(OLD)), '--dry-run', '-o', 'json', ...flags], { env });
     const expectPlan = async (running) => {
       const { stderr, report } = await running;
       expect([stderr, report && victims(report)]).toEqual(['', ['web-0', 'web-1']]);

@@ -2,14 +2,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { describeOnCluster } from '../support/needs.js';
-import { budget, crashing, DAY, failed, nodes, policy, RESTARTS, shortName, workload } from '../support/objects.js';
+import {
+  budget,
+  crashing,
+  DAY,
+  failed,
+  nodes,
+  liftedPolicy,
+  RESTARTS,
+  shortName,
+  workload,
+} from '../support/objects.js';
 import { FaultProxy } from '../support/proxy.js';
 import { dice, times } from '../support/random.js';
 import { victims } from '../support/reports.js';
 
 const RUNS = Number(process.env.SOAK_RUNS ?? 10);
 const LIMITS = { maxNoOfPodsToEvictTotal: 14, maxNoOfPodsToEvictPerNode: 5, maxUnavailablePerWorkload: '50%' };
-const POLICY = policy(
+const POLICY = liftedPolicy(
   {
     PodLifeTime: { maxPodLifeTimeSeconds: DAY },
     RemoveFailedPods: {},

@@ -13,7 +13,7 @@ import {
   nodes,
   pending,
   pod,
-  policy,
+  liftedPolicy,
   priorityClass,
   RESTARTS,
   scratch,
@@ -260,7 +260,7 @@ testPlans('protections', OLD, {
 });
 
 test('a priority class that does not exist stops the run', () => {
-  const document = policy({ ...OLD, ...evictor({ priorityThreshold: { name: 'nope' } }) });
+  const document = liftedPolicy({ ...OLD, ...evictor({ priorityThreshold: { name: 'nope' } }) });
   expect(() => planFor(document, cluster(ranked))).toThrow('the PriorityClass nope does not exist');
 });
 

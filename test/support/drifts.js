@@ -1,5 +1,5 @@
 // Clusters that have drifted, each with the policy that should mend it and a measure of what is left to mend.
-import { avoids, budget, cluster, HOST, node, policy, soft, SPREAD, spreads, workload, ZONE } from './objects.js';
+import { avoids, budget, cluster, HOST, node, liftedPolicy, soft, SPREAD, spreads, workload, ZONE } from './objects.js';
 import { dice, times } from './random.js';
 
 const CORES = 8;
@@ -71,7 +71,7 @@ function podsInWrongZone(pods) {
 }
 
 const mending = (plugins) =>
-  policy({ DefaultEvictor: { nodeFit: true }, ...plugins }, { maxUnavailablePerWorkload: undefined });
+  liftedPolicy({ DefaultEvictor: { nodeFit: true }, ...plugins }, { maxUnavailablePerWorkload: undefined });
 
 export const DRIFTS = {
   // The last fifth of the nodes have just joined.

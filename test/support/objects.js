@@ -280,14 +280,17 @@ function profile(plugins, i) {
   };
 }
 
-/** `profiles` is one map from plugin to args, or a list of them. The workload rule is lifted unless `top` sets it. */
+/** `profiles` is one map from plugin to args, or a list of them. Everything else is as shipped. */
 export const policy = (profiles, top) => ({
   apiVersion: 'descheduler/v1alpha2',
   kind: 'DeschedulerPolicy',
-  maxUnavailablePerWorkload: '100%',
   ...top,
   profiles: [profiles].flat().map(profile),
 });
+
+/** Lets a whole workload go at once, for tests that are about something other than availability. */
+export const LIFTED = { maxUnavailablePerWorkload: '100%' };
+export const liftedPolicy = (profiles, top) => policy(profiles, { ...LIFTED, ...top });
 
 /** Flattens objects, and adds the namespaces that they use. */
 export function cluster(...given) {

@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { addJson } from '../../src/kube/prune.ts';
-import { KINDS } from '../../src/kube/resources.ts';
+import { addJson } from '../../src/wire/prune.ts';
+import { KINDS } from '../../src/wire/resources.ts';
 import { InventoryBuilder } from '../../src/model/inventory-builder.ts';
 import { plan } from '../../src/plan/planner.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { loadSchedulerConfig } from '../../src/policy/scheduler-config.ts';
 import { evictionRecord, heldRecord } from '../../src/report/json.ts';
-import { clock, cluster, policy, shortName } from './objects.js';
+import { clock, cluster, liftedPolicy, shortName } from './objects.js';
 import { dice } from './random.js';
 
 export function inventoryOf(objects, listing) {
@@ -38,7 +38,7 @@ export function testPlans(title, common, cases) {
     test.each(Object.entries(cases))(
       '%s',
       (_, { plugins, profiles, top, given, goes = [], stays = {}, says, ...more }) => {
-        const document = policy(profiles ?? { ...common, ...plugins }, top);
+        const document = liftedPolicy(profiles ?? { ...common, ...plugins }, top);
         const objects = cluster(given);
         const result = planFor(document, objects, more);
 

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { toCurrentYaml } from '../../src/policy/convert.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { loadSchedulerConfig } from '../../src/policy/scheduler-config.ts';
-import { policy, RESTARTS, SPREAD, STUCK, TAINTS } from '../support/objects.js';
+import { liftedPolicy, RESTARTS, SPREAD, STUCK, TAINTS } from '../support/objects.js';
 
 const HEAD = 'apiVersion: descheduler/v1alpha2\nkind: DeschedulerPolicy\n';
 const BODY = `maxNoOfPodsToEvictTotal: 20
@@ -60,13 +60,13 @@ describe('the same policy', () => {
 });
 
 test('absent, null and empty args all mean the defaults', () => {
-  const bare = policy({ RemoveFailedPods: {} });
+  const bare = liftedPolicy({ RemoveFailedPods: {} });
   const unconfigured = { ...bare, profiles: [{ ...bare.profiles[0], pluginConfig: undefined }] };
   for (const document of [
     bare,
     unconfigured,
-    policy({ RemoveFailedPods: null }),
-    policy({ RemoveFailedPods: undefined }),
+    liftedPolicy({ RemoveFailedPods: null }),
+    liftedPolicy({ RemoveFailedPods: undefined }),
   ])
     expect(load(document).policy.profiles[0].strategies[0].args).toMatchObject({ minPodLifetimeSeconds: 3600 });
 });
@@ -76,8 +76,8 @@ test('disabled wins over enabled', () =>
 
 test('a label with no value narrows the selector, and is not dropped', () =>
   expect(
-    load(policy({ DefaultEvictor: { labelSelector: { matchLabels: { tier: null } } } })).policy.profiles[0].evictor
-      .labelSelector,
+    load(liftedPolicy({ DefaultEvictor: { labelSelector: { matchLabels: { tier: null } } } })).policy.profiles[0]
+      .evictor.labelSelector,
   ).toEqual([{ key: 'tier', operator: 'In', values: [''] }]));
 
 describe('an error gives its place and its mend', () => {
@@ -161,7 +161,7 @@ test.each([
   [low(), 'is given twice', { ...provider('KubernetesMetrics'), metricsCollector: { enabled: true } }],
   [low(), 'a whole number or a percentage', { maxUnavailablePerWorkload: '120%' }],
 ])('%j is refused with "%s"', (plugins, message, top) =>
-  expect(errorsOf(policy(plugins, top))).toEqual([expect.stringContaining(message)]),
+  expect(errorsOf(liftedPolicy(plugins, top))).toEqual([expect.stringContaining(message)]),
 );
 
 test('all errors come at once', () => {
@@ -170,7 +170,7 @@ test('all errors come at once', () => {
     config: { PodsWithPVC: { protectedStorageClasses: [{ name: '' }] } },
   };
   const errors = errorsOf(
-    policy(
+    liftedPolicy(
       [
         evictor({ evictLocalStoragePods: true, priorityThreshold: { name: 'a', value: 1 }, podProtections }),
         { PodLifeTime: { states: 3 } },
@@ -185,11 +185,14 @@ test('all errors come at once', () => {
 
 test.each([
   [BARE.replace('[PodLifeTime]', '[RemoveFailedPods]'), '7:9: PodLifeTime is configured but never enabled'],
-  [policy(low(), provider('KubernetesMetrics')), 'nothing uses the provider KubernetesMetrics'],
-  [policy({ ...low(), HighNodeUtilization: { thresholds: { cpu: 10 } } }), 'a scheduler serves only one'],
-  [policy({ [TAINTS]: { includedTaints: [] } }), 'includes no taint'],
-  [policy(low({ thresholds: { mem: 1 }, targetThresholds: { mem: 2 } })), 'no node will have a resource named mem'],
-  [policy(evictor({ nodeSelector: 'a=b' })), 'only narrows nodeFit'],
+  [liftedPolicy(low(), provider('KubernetesMetrics')), 'nothing uses the provider KubernetesMetrics'],
+  [liftedPolicy({ ...low(), HighNodeUtilization: { thresholds: { cpu: 10 } } }), 'a scheduler serves only one'],
+  [liftedPolicy({ [TAINTS]: { includedTaints: [] } }), 'includes no taint'],
+  [
+    liftedPolicy(low({ thresholds: { mem: 1 }, targetThresholds: { mem: 2 } })),
+    'no node will have a resource named mem',
+  ],
+  [liftedPolicy(evictor({ nodeSelector: 'a=b' })), 'only narrows nodeFit'],
   [HEAD, 'no strategy is enabled'],
 ])('warning %#', (given, message) => expect(load(given).warnings).toEqual([expect.stringContaining(message)]));
 
@@ -264,7 +267,7 @@ describe('v1alpha1', () => {
 });
 
 test('a value of any other type, anywhere, gives a message and never a crash', () => {
-  const rich = policy(
+  const rich = liftedPolicy(
     {
       ...evictor({
         labelSelector: { matchExpressions: [{ key: 'a', operator: 'Exists' }] },

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { MessageReader } from '../../src/kube/message-reader.ts';
-import { ProtobufListDecoder } from '../../src/kube/protobuf.ts';
-import { prune } from '../../src/kube/prune.ts';
+import { MessageReader } from '../../src/wire/message-reader.ts';
+import { ProtobufListDecoder } from '../../src/wire/protobuf.ts';
+import { prune } from '../../src/wire/prune.ts';
 import { PodReader } from '../../src/model/pod-reader.ts';
 import { forAll } from '../support/property.js';
 

@@ -1,13 +1,13 @@
 import { isMapping } from '../mapping.ts';
 import type { Kind, Objects } from '../model/api.ts';
 import type { ObjectSink } from '../model/inventory-builder.ts';
-import { PREFER_PROTOBUF, type BodyReader, type Client } from './client.ts';
-import { JsonListReader } from './json-list.ts';
-import { ProtobufListDecoder, type ListMeta } from './protobuf.ts';
-import { addJson } from './prune.ts';
-import { hasCode, RequestError } from './request-error.ts';
-import { pathOf, RESOURCES, resourceName } from './resources.ts';
-import { retrying } from './retry.ts';
+import { PREFER_PROTOBUF, type BodyReader, type Client } from '../http/client.ts';
+import { JsonListReader } from '../wire/json-list.ts';
+import { ProtobufListDecoder, type ListMeta } from '../wire/protobuf.ts';
+import { addJson } from '../wire/prune.ts';
+import { hasCode, RequestError } from '../http/request-error.ts';
+import { pathOf, RESOURCES, resourceName } from '../wire/resources.ts';
+import { retrying } from '../http/retry.ts';
 
 const PROBE_SIZE = 100;
 const PAGE_SIZE = 1000;

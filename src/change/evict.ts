@@ -4,12 +4,12 @@ import { PodReader } from '../model/pod-reader.ts';
 import type { Pod } from '../model/pod.ts';
 import { equal } from '../model/pool.ts';
 import type { PlannedEviction } from '../plan/result.ts';
-import { ignoreBody, objectReader, PREFER_PROTOBUF, type Client } from './client.ts';
-import type { Lag } from './list.ts';
+import { ignoreBody, objectReader, PREFER_PROTOBUF, type Client } from '../http/client.ts';
+import type { Lag } from '../read/list.ts';
 import { classify, DELETED, REPLACED, type Verdict } from './refusals.ts';
-import { hasCode, type RequestError } from './request-error.ts';
-import { pathOf, RESOURCES } from './resources.ts';
-import { backOff, MOST_ATTEMPTS, retrying } from './retry.ts';
+import { hasCode, type RequestError } from '../http/request-error.ts';
+import { pathOf, RESOURCES } from '../wire/resources.ts';
+import { backOff, MOST_ATTEMPTS, retrying } from '../http/retry.ts';
 
 export interface EvictionSettings {
   readonly client: Client;

@@ -6,10 +6,10 @@ import { InventoryBuilder } from '../model/inventory-builder.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { Needs } from '../plan/needs.ts';
 import { streamText } from '../text.ts';
-import { JsonListReader, ListSyntaxError, type ListHandlers } from './json-list.ts';
-import { addJson, ShapeError } from './prune.ts';
-import { KINDS, RESOURCES, resourceName } from './resources.ts';
-import { SNAPSHOT_ANNOTATIONS, SNAPSHOT_VERSION } from './snapshot-format.ts';
+import { JsonListReader, ListSyntaxError, type ListHandlers } from '../wire/json-list.ts';
+import { addJson, ShapeError } from '../wire/prune.ts';
+import { KINDS, RESOURCES, resourceName } from '../wire/resources.ts';
+import { SNAPSHOT_ANNOTATIONS, SNAPSHOT_VERSION } from './format.ts';
 import { YamlListReader } from './yaml-list.ts';
 
 /** Many clusters have none of these, and a pod that needs one is kept with its reason. */

@@ -3,7 +3,7 @@ import { View } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { amountOf, fullName, type Pod } from '../model/pod.ts';
-import { namespaces, problemIf, warningIf } from './args.ts';
+import { namespaces, problemIf, warningIf } from '../schema/args.ts';
 import type { ArgsProblem, Run, Thresholds } from './strategy.ts';
 
 export type Percents = Readonly<Record<string, number>>;

@@ -2,11 +2,11 @@ import type { Kind } from '../model/api.ts';
 import type { Listing, ObjectSink } from '../model/inventory-builder.ts';
 import type { Needs } from '../plan/needs.ts';
 import type { PrometheusProvider } from '../plan/policy.ts';
-import type { Client, Pace } from './client.ts';
+import type { Client, Pace } from '../http/client.ts';
 import { Lister, type Lag } from './list.ts';
 import { queryPrometheus } from './prometheus.ts';
-import { hasCode } from './request-error.ts';
-import { retrying } from './retry.ts';
+import { hasCode } from '../http/request-error.ts';
+import { retrying } from '../http/retry.ts';
 
 export interface Reading {
   readonly needs: Pick<Needs, 'kinds' | 'namespaces' | 'prometheusQueries'>;

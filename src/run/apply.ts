@@ -5,10 +5,10 @@ import { formatDuration } from '../model/time.ts';
 import type { Eviction } from '../plan/outcome.ts';
 import type { Policy } from '../plan/policy.ts';
 import type { Plan, PlannedEviction, Rule } from '../plan/result.ts';
-import { Events } from './events.ts';
-import { evict, STALE_CACHE, type EvictionSettings } from './evict.ts';
-import type { Lease } from './lease.ts';
-import { DENIALS, EVACUATING, type Verdict } from './refusals.ts';
+import { Events } from '../change/events.ts';
+import { evict, STALE_CACHE, type EvictionSettings } from '../change/evict.ts';
+import type { Lease } from '../change/lease.ts';
+import { DENIALS, EVACUATING, type Verdict } from '../change/refusals.ts';
 
 /** Replacements are predicted in the plan's order, so only a few evictions may overtake each other. */
 const CONCURRENCY = 8;

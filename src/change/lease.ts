@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import type { Client } from './client.ts';
-import { hasCode } from './request-error.ts';
-import { pathOf } from './resources.ts';
-import { retrying } from './retry.ts';
+import type { Client } from '../http/client.ts';
+import { hasCode } from '../http/request-error.ts';
+import { pathOf } from '../wire/resources.ts';
+import { retrying } from '../http/retry.ts';
 
 const LEASES = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
 const MOST_RACES = 3;

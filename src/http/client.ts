@@ -4,7 +4,7 @@ import { pipeline, type Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { VERSION } from '../version.ts';
-import { decodeObject, PROTOBUF } from './protobuf.ts';
+import { decodeObject, PROTOBUF } from '../wire/protobuf.ts';
 import { breakdown, refusal, RequestError, type Status } from './request-error.ts';
 import { rateLimiter } from './retry.ts';
 

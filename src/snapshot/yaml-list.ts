@@ -1,8 +1,8 @@
 import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from 'js-yaml';
 import { isMapping } from '../mapping.ts';
-import { expand } from '../policy/documents.ts';
-import { explainYamlError } from '../policy/yaml-errors.ts';
-import { ListSyntaxError, type ListHandlers } from './json-list.ts';
+import { expand } from '../yaml/expand.ts';
+import { explainYamlError } from '../yaml/errors.ts';
+import { ListSyntaxError, type ListHandlers } from '../wire/json-list.ts';
 
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
 const BATCH_LENGTH = 2 ** 20;

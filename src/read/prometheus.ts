@@ -3,10 +3,10 @@ import { ClusterError } from '../errors.ts';
 import { someOf } from '../model/collections.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { PrometheusProvider } from '../plan/policy.ts';
-import { Client, type Pace } from './client.ts';
-import { pathOf } from './resources.ts';
-import { retrying } from './retry.ts';
-import { SERVICE_ACCOUNT_TOKEN } from './service-account.ts';
+import { Client, type Pace } from '../http/client.ts';
+import { pathOf } from '../wire/resources.ts';
+import { retrying } from '../http/retry.ts';
+import { SERVICE_ACCOUNT_TOKEN } from '../http/service-account.ts';
 
 const TOKEN_KEY = 'prometheusAuthToken';
 

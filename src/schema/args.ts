@@ -1,6 +1,6 @@
 // Schemas that several strategies share. Defaults and descriptions live in the schema and nowhere else.
 import type { Infer } from './infer.ts';
-import type { ArgsProblem } from './strategy.ts';
+import type { ArgsProblem } from '../strategy-kit/strategy.ts';
 
 export const flag = (description: string) => ({ type: 'boolean', default: false, description }) as const;
 

@@ -1,9 +1,9 @@
 import type * as api from '../model/api.ts';
 import { append } from '../model/collections.ts';
 import type { Listing, ObjectSink } from '../model/inventory-builder.ts';
-import { prune } from './prune.ts';
-import { KINDS, RESOURCES } from './resources.ts';
-import { SNAPSHOT_ANNOTATIONS, SNAPSHOT_VERSION } from './snapshot-format.ts';
+import { prune } from '../wire/prune.ts';
+import { KINDS, RESOURCES } from '../wire/resources.ts';
+import { SNAPSHOT_ANNOTATIONS, SNAPSHOT_VERSION } from './format.ts';
 
 const LINES_PER_PIECE = 500;
 

@@ -1,6 +1,6 @@
 // Tells the API server's answers to an eviction apart.
 import type { Eviction } from '../plan/outcome.ts';
-import type { RequestError } from './request-error.ts';
+import type { RequestError } from '../http/request-error.ts';
 
 export type Verdict = Pick<Eviction, 'outcome' | 'cause' | 'detail'>;
 

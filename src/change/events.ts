@@ -6,11 +6,11 @@ import { plural } from '../model/collections.ts';
 import type { Pod } from '../model/pod.ts';
 import { workloadKey } from '../model/workloads.ts';
 import type { PlannedEviction } from '../plan/result.ts';
-import { ignoreBody, type Client } from './client.ts';
+import { ignoreBody, type Client } from '../http/client.ts';
 import { microTime } from './lease.ts';
-import { hasCode } from './request-error.ts';
-import { pathOf, RESOURCES } from './resources.ts';
-import { retrying } from './retry.ts';
+import { hasCode } from '../http/request-error.ts';
+import { pathOf, RESOURCES } from '../wire/resources.ts';
+import { retrying } from '../http/retry.ts';
 
 const CONCURRENCY = 4;
 const MOST_FAILURES_IN_A_ROW = 8;
