@@ -25,7 +25,7 @@ export interface Pace {
 export interface Request {
   /** What is being done, as RBAC would grant it: "list pods". */
   readonly action: string;
-  readonly method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
   /** Text is sent as it is, anything else as JSON. */
   readonly body?: object | string;
@@ -33,6 +33,8 @@ export interface Request {
   readonly signal: AbortSignal;
   /** Once this is aborted the request is not begun, though one under way goes on. */
   readonly unless?: AbortSignal;
+  /** Overrides the client's `silenceMs`, as a watch must. Zero lets the server stay silent for ever. */
+  readonly silenceMs?: number;
 }
 
 /** Takes a reply's body as it arrives. */
@@ -122,7 +124,7 @@ export class Client {
   }
 
   async send<T>(request: Request, read: (isProtobuf: boolean) => BodyReader<T>): Promise<T> {
-    const { action, signal, unless = signal } = request;
+    const { action, signal, unless = signal, silenceMs = this.#silenceMs } = request;
     await this.#takeTurn(unless);
     const stop = [unless, signal].find(({ aborted }) => aborted);
     if (stop) throw new RequestError(action, stop.reason.message, { isTransient: false, isUnsent: true });
@@ -134,10 +136,10 @@ export class Client {
     signal.addEventListener('abort', abort);
     try {
       const reply = await new Promise<http.IncomingMessage>((resolve, reject) => {
-        outgoing = this.#open(request).on('response', resolve).on('error', reject);
+        outgoing = this.#open(request, silenceMs).on('response', resolve).on('error', reject);
         whenConnected(outgoing, () => (wasConnected = true));
         outgoing.on('timeout', () =>
-          outgoing!.destroy((silence = new Error(`it was silent for ${this.#silenceMs / 1000}s`))),
+          outgoing!.destroy((silence = new Error(`it was silent for ${silenceMs / 1000}s`))),
         );
       });
       this.#noteClock(reply);
@@ -155,7 +157,7 @@ export class Client {
     }
   }
 
-  #open({ method, path, body, headers }: Request): http.ClientRequest {
+  #open({ method, path, body, headers }: Request, silenceMs: number): http.ClientRequest {
     const { url, agent, auth } = this.#endpoint;
     const payload = typeof body === 'object' ? JSON.stringify(body) : body;
     const outgoing = (url.protocol === 'http:' ? http : https).request(url, {
@@ -163,7 +165,7 @@ export class Client {
       path: url.pathname.replace(/\/$/, '') + path,
       agent,
       ...(auth && { auth }),
-      timeout: this.#silenceMs,
+      timeout: silenceMs,
       headers: {
         'user-agent': `deschedule/${VERSION}`,
         accept: 'application/json',
