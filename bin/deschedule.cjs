@@ -1,5 +1,6 @@
 #!/usr/bin/env node
-const { main } = require('./load.cjs')();
+require('./stack-traces.cjs').pointStacksAtSources();
+const { main } = require('../dist/main.cjs');
 
 // A credential plugin that hangs, or an idle connection, must not keep the process alive.
 main(process.argv.slice(2), process).then((code) => process.exit(code));

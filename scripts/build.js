@@ -1,16 +1,19 @@
-// Bundles src/ into dist/, so that a run loads one file and not thousands. With --schemas it also rewrites schemas/ and the policy reference.
+// Bundles src/ into dist/, so that a run loads one file and not thousands.
+// With --schemas it also rewrites the files that are generated from the schemas.
 import fs from 'node:fs';
 import path from 'node:path';
-import { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { Ajv } from 'ajv';
 import standaloneCode from 'ajv/dist/standalone/index.js';
 import { build } from 'esbuild';
 import { compileRaw } from 'pbf/compile';
-import load from '../bin/load.cjs';
+import { billOfMaterials, packagesIn, renderNotices } from './bundled-packages.js';
 import { renderReference } from './reference.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+const BUNDLE = 'dist/main.cjs';
+const writeJson = (file, value) => fs.writeFileSync(file, `${JSON.stringify(value, null, 2)}\n`);
 
 const common = { bundle: true, platform: 'node', format: 'esm', target: 'node20', logLevel: 'warning' };
 
@@ -28,7 +31,7 @@ const { policySchema, reportSchema, schedulerConfigSchema, AJV_OPTIONS, PROTO_SC
 
 if (process.argv.includes('--schemas')) {
   for (const [name, schema] of Object.entries({ policy: policySchema, report: reportSchema }))
-    fs.writeFileSync(`schemas/${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`);
+    writeJson(`schemas/${name}.schema.json`, schema);
   fs.writeFileSync('docs/policy-reference.md', renderReference(policySchema));
 }
 
@@ -58,7 +61,8 @@ const substitutes = {
     }));
 
     // yargs measures the help text, which is ASCII. The real module spends 20 ms on loading Unicode tables.
-    bundler.onLoad({ filter: /node_modules[\\/]string-width[\\/]index\.js$/ }, () => ({
+    bundler.onResolve({ filter: /^string-width$/ }, ({ path: name }) => ({ path: name, namespace: 'ascii' }));
+    bundler.onLoad({ filter: /./, namespace: 'ascii' }, () => ({
       contents: 'export default (text) => text.length;',
     }));
 
@@ -77,9 +81,13 @@ const { metafile } = await build({
   ...common,
   metafile: true,
   entryPoints: ['src/cli/main.ts'],
-  outfile: 'dist/main.cjs',
+  outfile: BUNDLE,
   format: 'cjs',
   define: { 'import.meta.url': 'bundleUrl' },
+  // The banner comes before esbuild's own "use strict", which counts only as a file's first statement.
+  banner: { js: `'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;` },
+  sourcemap: true,
+  sourcesContent: false,
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
@@ -87,22 +95,6 @@ const { metafile } = await build({
   plugins: [substitutes],
 });
 
-const bundled = new Set(
-  Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
-);
-const notices = [...bundled].sort().map((folder) => {
-  const { name, version, license } = JSON.parse(fs.readFileSync(`${folder}/package.json`));
-  const texts = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-  return [`${name} ${version} (${license})`, ...texts.map((file) => fs.readFileSync(`${folder}/${file}`))].join('\n\n');
-});
-fs.writeFileSync('dist/THIRD-PARTY-LICENSES', notices.join('\n\n'));
-
-// V8 saves bytecode only for the functions that have run, so plan the example first.
-const { main, saveBytecode } = load();
-const discard = new Writable({ write: (_chunk, _encoding, done) => done() });
-const code = await main(['--policy', 'examples/policy.yaml', '--snapshot', 'examples/cluster.json'], {
-  stdout: discard,
-  stderr: process.stderr,
-});
-if (code !== 0) process.exit(code);
-saveBytecode();
+const packages = packagesIn(metafile.outputs[BUNDLE]);
+fs.writeFileSync('dist/THIRD-PARTY-LICENSES', renderNotices(packages));
+writeJson('dist/deschedule.cdx.json', billOfMaterials(packages));
