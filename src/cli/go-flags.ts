@@ -44,13 +44,23 @@ export function translateArguments(given: readonly string[]): { argv: string[]; 
   return { argv, idle };
 }
 
+/** The Go descheduler's gates. Those for its logging have no effect here. */
+const FEATURE_GATES = [
+  'EvictionsInBackground',
+  'AllAlpha',
+  'AllBeta',
+  'ContextualLogging',
+  'LoggingAlphaOptions',
+  'LoggingBetaOptions',
+];
+
 /** Whether EvictionsInBackground is on. */
 export function parseFeatureGates(lists: readonly string[]): boolean {
   const gates = new Map<string, boolean>();
   for (const entry of lists.flatMap((list) => list.split(',')).filter((text) => text.trim())) {
     const [name = '', value = ''] = entry.split('=').map((part) => part.trim());
-    if (!['EvictionsInBackground', 'AllAlpha', 'AllBeta'].includes(name))
-      throw new InputError(`--feature-gates: unknown gate "${name}"; the only one is EvictionsInBackground`);
+    if (!FEATURE_GATES.includes(name))
+      throw new InputError(`--feature-gates: unknown gate "${name}"; use one of ${FEATURE_GATES.join(', ')}`);
     gates.set(name, parseGoBool(value, `--feature-gates ${name}`));
   }
   return gates.get('EvictionsInBackground') ?? gates.get('AllAlpha') ?? false;

@@ -1,18 +1,24 @@
 import http from 'node:http';
 import https from 'node:https';
-import { pipeline, type Readable } from 'node:stream';
-import { finished } from 'node:stream/promises';
-import { createGunzip } from 'node:zlib';
 import { VERSION } from '../version.ts';
-import { decodeObject, PROTOBUF } from '../wire/protobuf.ts';
-import { breakdown, refusal, RequestError, type Status } from './request-error.ts';
+import { PROTOBUF } from '../wire/protobuf.ts';
+import { objectReader, readBody, type BodyReader } from './body.ts';
+import { isSameCredential, type Credential, type Credentials } from './credentials.ts';
+import { breakdown, hasCode, proxyFailure, refusal, RequestError, type Status } from './request-error.ts';
 import { rateLimiter } from './retry.ts';
+import { ServerClock } from './server-clock.ts';
+
+export { ignoreBody, objectReader, type BodyReader } from './body.ts';
 
 export interface Endpoint {
   readonly url: URL;
-  readonly agent?: http.Agent | boolean;
-  readonly auth?: string | null;
-  readonly headers: Readonly<Record<string, string>>;
+  /** The kubeconfig's context, if one led here. */
+  readonly context?: string;
+  readonly headers: Readonly<Record<string, string | string[]>>;
+  readonly credentials?: Credentials;
+  /** The proxy that the credentials' agent goes through. */
+  readonly proxy?: URL;
+  readonly disableCompression?: boolean;
 }
 
 export interface Pace {
@@ -31,157 +37,149 @@ export interface Request {
   readonly body?: object | string;
   readonly headers?: Readonly<Record<string, string>>;
   readonly signal: AbortSignal;
-  /** Once this is aborted the request is not begun, though one under way goes on. */
+  /**
+   * Once this is aborted the request is not begun, though one under way goes on. Nor is it begun after a long wait for
+   * credentials: it then fails as transient and unsent, so that the caller checks again that it is wanted.
+   */
   readonly unless?: AbortSignal;
   /** Overrides the client's `silenceMs`, as a watch must. Zero lets the server stay silent for ever. */
   readonly silenceMs?: number;
 }
 
-/** Takes a reply's body as it arrives. */
-export interface BodyReader<T> {
-  write(chunk: Buffer): void;
-  end(): T;
-}
+type ReaderFor<T> = (isProtobuf: boolean) => BodyReader<T>;
 
 export const PREFER_PROTOBUF = { accept: `${PROTOBUF}, application/json` };
-const MAX_OBJECT_BYTES = 32 * 2 ** 20;
-const TOLERATED_SKEW_MS = 2000;
-
-export const isLoopback = ({ hostname }: URL): boolean => /^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname);
-
-/** Reads one object, as the protobuf message `name` or as JSON. */
-export function objectReader<T>(name: string, isProtobuf: boolean): BodyReader<T> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  return {
-    write(chunk) {
-      if ((size += chunk.length) > MAX_OBJECT_BYTES) throw new Error('it is larger than 32 MiB');
-      chunks.push(chunk);
-    },
-    end() {
-      const body = Buffer.concat(chunks);
-      if (isProtobuf) return decodeObject(name, body);
-      try {
-        return JSON.parse(body.toString());
-      } catch {
-        throw new Error('it is not JSON');
-      }
-    },
-  };
-}
-
-export const ignoreBody = (): BodyReader<void> => ({ write() {}, end() {} });
-
-async function readBody<T>(reply: http.IncomingMessage, read: (isProtobuf: boolean) => BodyReader<T>): Promise<T> {
-  const reader = read(reply.headers['content-type']?.startsWith(PROTOBUF) ?? false);
-  const body: Readable =
-    reply.headers['content-encoding'] === 'gzip'
-      ? pipeline(reply, createGunzip({ chunkSize: 2 ** 16 }), () => {})
-      : reply;
-  body.on('data', (chunk: Buffer) => {
-    try {
-      if (!body.destroyed) reader.write(chunk);
-    } catch (error) {
-      body.destroy(error as Error);
-    }
-  });
-  await finished(body);
-  return reader.end();
-}
+const SLOW_SIGN_IN_MS = 1000;
 
 function whenConnected(outgoing: http.ClientRequest, notify: () => void): void {
-  if (outgoing.reusedSocket) notify();
-  else
-    outgoing.on('socket', (socket) =>
-      socket.once(outgoing.protocol === 'https:' ? 'secureConnect' : 'connect', notify),
-    );
+  outgoing.on('socket', (socket) => {
+    if (outgoing.reusedSocket) notify();
+    else if (outgoing.protocol === 'https:') socket.once('secureConnect', notify);
+    else if (socket.connecting) socket.once('connect', notify);
+    else notify();
+  });
 }
 
 /** One attempt at a time, within the rate limit. Every failure is a RequestError. */
 export class Client {
   readonly isLocal: boolean;
-  /** The server's clock at its latest reply, to the second, in milliseconds since the epoch. */
-  serverTime?: number;
+  /** For reports: the context and the server's origin, which holds no password. */
+  readonly name: string;
   readonly #endpoint: Endpoint;
   readonly #silenceMs: number;
   readonly #takeTurn: (signal: AbortSignal) => Promise<void>;
-  #skewMs?: number;
+  readonly #clock = new ServerClock();
 
   constructor(endpoint: Endpoint, { qps, burst, silenceMs }: Pace) {
-    this.isLocal = isLoopback(endpoint.url);
+    this.isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(endpoint.url.hostname);
+    const { context, url } = endpoint;
+    this.name = context ? `${context} (${url.origin})` : url.origin;
     this.#endpoint = endpoint;
     this.#silenceMs = silenceMs;
     this.#takeTurn = rateLimiter(qps, burst);
   }
 
-  /** Our own clock, unless it is plainly off from the server's, by which pods are dated. */
+  /** The time by which the server dates its objects, in milliseconds since the epoch. */
   now(): number {
-    return Date.now() + (Math.abs(this.#skewMs ?? 0) > TOLERATED_SKEW_MS ? this.#skewMs! : 0);
+    return this.#clock.now();
+  }
+
+  /** The server's clock at its latest reply, to the second. */
+  get serverTime(): number | undefined {
+    return this.#clock.lastDate;
   }
 
   json<T>(request: Request): Promise<T> {
     return this.send(request, () => objectReader<T>('', false));
   }
 
-  async send<T>(request: Request, read: (isProtobuf: boolean) => BodyReader<T>): Promise<T> {
+  /** A request that got a 401 was not carried out, so it is sent once more if there are newer credentials. */
+  async send<T>(request: Request, read: ReaderFor<T>): Promise<T> {
+    await this.#takeTurn(request.unless ?? request.signal);
+    const credential = await this.#signIn(request);
+    try {
+      return await this.#exchange(request, credential, read);
+    } catch (error) {
+      if (!credential || !hasCode(error, 401)) throw error;
+      this.#endpoint.credentials!.forget(credential);
+      const renewed = await this.#signIn(request);
+      if (isSameCredential(renewed!, credential)) throw error;
+      return this.#exchange(request, renewed, read);
+    }
+  }
+
+  async #signIn({ action, signal, unless }: Request): Promise<Credential | undefined> {
+    const { credentials } = this.#endpoint;
+    if (!credentials || credentials.held) return credentials?.held;
+    const began = performance.now();
+    const credential = await credentials.renew(unless ?? signal).catch((error: Error) => {
+      throw new RequestError(action, error.message, { isTransient: false, isUnsent: true });
+    });
+    if (unless && performance.now() - began > SLOW_SIGN_IN_MS)
+      throw new RequestError(action, 'the credentials had to be renewed first', { isTransient: true, isUnsent: true });
+    return credential;
+  }
+
+  async #exchange<T>(request: Request, credential: Credential | undefined, read: ReaderFor<T>): Promise<T> {
     const { action, signal, unless = signal, silenceMs = this.#silenceMs } = request;
-    await this.#takeTurn(unless);
     const stop = [unless, signal].find(({ aborted }) => aborted);
     if (stop) throw new RequestError(action, stop.reason.message, { isTransient: false, isUnsent: true });
 
+    const sentAt = Date.now();
     let outgoing: http.ClientRequest | undefined;
     let silence: Error | undefined;
     let wasConnected = false;
-    const abort = () => outgoing?.destroy(signal.reason);
-    signal.addEventListener('abort', abort);
+    let abort = () => {};
     try {
       const reply = await new Promise<http.IncomingMessage>((resolve, reject) => {
-        outgoing = this.#open(request, silenceMs).on('response', resolve).on('error', reject);
-        whenConnected(outgoing, () => (wasConnected = true));
-        outgoing.on('timeout', () =>
-          outgoing!.destroy((silence = new Error(`it was silent for ${silenceMs / 1000}s`))),
-        );
+        const opened = this.#open(request, credential, silenceMs).on('response', resolve).on('error', reject);
+        outgoing = opened;
+        whenConnected(opened, () => (wasConnected = true));
+        opened.on('timeout', () => {
+          silence = new Error(`it was silent for ${silenceMs / 1000}s`);
+          opened.destroy(silence);
+        });
+        abort = () => {
+          opened.destroy(signal.reason);
+          // While a proxy has yet to answer, there is no socket to report the error.
+          reject(signal.reason);
+        };
+        signal.addEventListener('abort', abort);
       });
-      this.#noteClock(reply);
+      this.#clock.note(reply.headers.date, sentAt, Date.now());
       if (reply.statusCode! < 300) return await readBody(reply, read);
-      const body = await readBody(reply, (isProtobuf) => objectReader<Status | null>('Status', isProtobuf)).catch(
-        () => null,
-      );
-      throw refusal(action, reply, typeof body?.message === 'string' ? body : undefined);
+      const readStatus = (isProtobuf: boolean) => objectReader<Status | null>('Status', isProtobuf);
+      throw refusal(action, reply, await readBody(reply, readStatus).catch(() => null));
     } catch (error) {
       if (error instanceof RequestError) throw error;
       if (signal.aborted) throw new RequestError(action, signal.reason.message, { isTransient: false });
-      throw breakdown(action, this.#endpoint.url.host, silence ?? error, wasConnected);
+      const { url, proxy } = this.#endpoint;
+      if (proxy && outgoing && !outgoing.socket) throw proxyFailure(action, url.host, proxy.host, error);
+      throw breakdown(action, url.host, silence ?? error, wasConnected);
     } finally {
       signal.removeEventListener('abort', abort);
     }
   }
 
-  #open({ method, path, body, headers }: Request, silenceMs: number): http.ClientRequest {
-    const { url, agent, auth } = this.#endpoint;
+  #open({ method, path, body, headers }: Request, credential: Credential | undefined, silenceMs: number) {
+    const { url, disableCompression } = this.#endpoint;
     const payload = typeof body === 'object' ? JSON.stringify(body) : body;
     const outgoing = (url.protocol === 'http:' ? http : https).request(url, {
       method,
       path: url.pathname.replace(/\/$/, '') + path,
-      agent,
-      ...(auth && { auth }),
+      agent: credential?.agent,
       timeout: silenceMs,
       headers: {
         'user-agent': `deschedule/${VERSION}`,
         accept: 'application/json',
         ...(payload && { 'content-type': 'application/json', 'content-length': Buffer.byteLength(payload) }),
+        ...(credential?.authorization && { authorization: credential.authorization }),
         ...this.#endpoint.headers,
         ...headers,
+        'accept-encoding': disableCompression ? 'identity' : 'gzip',
       },
     });
-    return outgoing.end(payload);
-  }
-
-  #noteClock({ headers }: http.IncomingMessage): void {
-    const time = Date.parse(headers.date ?? '');
-    if (!time) return;
-    this.serverTime = time;
-    // A reply can only be late, so the largest difference is the truest.
-    this.#skewMs = Math.max(this.#skewMs ?? -Infinity, time - Date.now());
+    // As text, the body would be written together with the headers, and those would be encoded as UTF-8 a second time.
+    return outgoing.end(payload && Buffer.from(payload));
   }
 }

@@ -1,132 +1,124 @@
-import { existsSync } from 'node:fs';
+// Turns a kubeconfig into an endpoint, as kubectl would.
 import type { Agent, RequestOptions } from 'node:https';
-import { homedir } from 'node:os';
-import path from 'node:path';
+import { checkServerIdentity, rootCertificates } from 'node:tls';
 // The package's index would load every generated API class.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { load, YAMLException } from 'js-yaml';
-import { getProxyForUrl } from 'proxy-from-env';
 import { ClusterError } from '../errors.ts';
-import { readText } from '../text.ts';
-import { isLoopback, type Endpoint } from './client.ts';
-import { SERVICE_ACCOUNT_TOKEN } from './service-account.ts';
+import { describeFileError } from '../text.ts';
+import type { Endpoint } from './client.ts';
+import { Credentials, type Credential } from './credentials.ts';
+import { identitySource, type Identity } from './identity.ts';
+import type { ClusterEntry, UserEntry } from './kubeconfig-entries.ts';
+import { findTarget, type ConnectionFlags } from './kubeconfig-files.ts';
+import { bareHost, proxyFor } from './proxy.ts';
 import { tuneConnections } from './tls-connections.ts';
 
-const MAX_KUBECONFIG_MIB = 16;
-
-export interface ConnectionFlags {
-  readonly kubeconfig?: string;
-  readonly context?: string;
+interface Route {
+  readonly url: URL;
+  readonly proxy?: URL;
+  readonly cluster: ClusterEntry;
 }
 
-interface UserEntry {
-  user?: {
-    tokenFile?: string;
-    token?: string;
-    exec?: { apiVersion?: string; command?: string; env?: object[] | null };
-  } & Record<string, unknown>;
+const base64 = (text: string) => Buffer.from(text).toString('base64');
+
+function impersonationHeaders(user: UserEntry): Endpoint['headers'] {
+  const percentEncode = (key: string) => encodeURIComponent(key).replaceAll('(', '%28').replaceAll(')', '%29');
+  // Node sends each character of a header as one byte, and the server reads them as UTF-8.
+  const toBytes = (value: string) => Buffer.from(value).toString('latin1');
+  const extras = Object.entries(user['as-user-extra'] ?? {});
+  const headers: Record<string, string | string[] | undefined> = {
+    user: user.as,
+    uid: user['as-uid'],
+    group: user['as-groups'],
+    ...Object.fromEntries(extras.map(([key, values]) => [`extra-${percentEncode(key)}`, values])),
+  };
+  return Object.fromEntries(
+    Object.entries(headers).flatMap(([name, values]) =>
+      values?.length ? [[`impersonate-${name}`, [values].flat().map(toBytes)]] : [],
+    ),
+  );
 }
 
-/** Fills in what kubectl does and the library does not: token files, and how a credential plugin is found and told. */
-function completeUser({ user }: UserEntry, folder: string): void {
-  if (user?.tokenFile && !user.token)
-    user['auth-provider'] = { name: 'tokenFile', config: { tokenFile: path.resolve(folder, user.tokenFile) } };
-  const exec = user?.exec;
-  if (!exec) return;
-  if (exec.command?.includes(path.sep)) exec.command = path.resolve(folder, exec.command);
-  const info = { apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false } };
-  exec.env = [{ name: 'KUBERNETES_EXEC_INFO', value: JSON.stringify(info) }, ...(exec.env ?? [])];
-}
-
-async function loadFile(file: string): Promise<KubeConfig> {
+/** The library reads the certificates, makes the agent, and runs the auth providers that kubectl has dropped. */
+async function requestOptions({ url, proxy, cluster }: Route, user: UserEntry, { client }: Identity) {
+  const provider = user['auth-provider'];
   const config = new KubeConfig();
-  try {
-    const text = await readText(file, MAX_KUBECONFIG_MIB);
-    const document = (text.trim() ? load(text, { json: true, maxAliases: 100 }) : {}) as { users?: UserEntry[] };
-    for (const entry of document.users ?? []) completeUser(entry, path.dirname(file));
-    config.loadFromString(JSON.stringify(document));
-  } catch (error) {
-    // A YAML error's own message quotes the lines around it, and those may hold a token.
-    const cause =
-      error instanceof YAMLException
-        ? `${file}:${(error.mark?.line ?? 0) + 1}: not valid YAML`
-        : (error as Error).message;
-    throw new ClusterError(`cannot use the kubeconfig: ${cause}`);
-  }
-  config.makePathsAbsolute(path.dirname(file));
-  return config;
-}
-
-/** kubectl's order: the flag, the files of KUBECONFIG with the first entry winning, the home folder, then the pod. */
-async function findConfig(flag: string | undefined): Promise<KubeConfig> {
-  const listed = process.env.KUBECONFIG?.split(path.delimiter).filter(Boolean) ?? [];
-  const usual = listed.length > 0 ? listed : [path.join(homedir(), '.kube', 'config')];
-  const parts = await Promise.all((flag ? [flag] : usual.filter(existsSync)).map(loadFile));
-  const config = new KubeConfig();
-  if (parts.length > 0)
-    config.loadFromOptions({
-      clusters: parts.flatMap(({ clusters }) => clusters),
-      users: parts.flatMap(({ users }) => users),
-      contexts: parts.flatMap(({ contexts }) => contexts),
-      currentContext: parts.find(({ currentContext }) => currentContext)?.currentContext,
-    });
-  else if (process.env.KUBERNETES_SERVICE_HOST && existsSync(SERVICE_ACCOUNT_TOKEN)) config.loadFromCluster();
-  else
+  config.loadFromClusterAndUser(
+    {
+      name: 'cluster',
+      server: url.href,
+      caFile: cluster['certificate-authority'],
+      caData: cluster['certificate-authority-data'],
+      tlsServerName: cluster['tls-server-name'],
+      // The library allows plain HTTP only where it would skip TLS checks.
+      skipTLSVerify: cluster['insecure-skip-tls-verify'] || url.protocol === 'http:',
+      proxyUrl: proxy?.href,
+    },
+    {
+      name: 'user',
+      certFile: user['client-certificate'],
+      keyFile: user['client-key'],
+      certData: client ? base64(client.certificate) : user['client-certificate-data'],
+      keyData: client ? base64(client.key) : user['client-key-data'],
+      authProvider: provider?.name === 'oidc' ? undefined : provider,
+    },
+  );
+  const options: RequestOptions = {};
+  await config.applyToHTTPSOptions(options).catch((error: NodeJS.ErrnoException) => {
     throw new ClusterError(
-      `no kubeconfig found at ${usual.join(', ')}; pass --kubeconfig, or plan from a file with --snapshot`,
+      error.path
+        ? `cannot read ${error.path}, which the kubeconfig names: ${describeFileError(error)}`
+        : `the auth-provider ${provider?.name} gave no token; use its credential plugin, as kubectl does`,
     );
-  return config;
+  });
+  return options;
 }
 
-function describeCredentialFault(error: unknown, command: string | undefined): string {
-  const { message, code } = error as NodeJS.ErrnoException;
-  if (!command) return `cannot read the credentials: ${message}`;
-  if (code === 'ENOENT') return `the credential plugin ${command} is not installed`;
-  if (error instanceof SyntaxError || error instanceof TypeError)
-    return `the credential plugin ${command} did not print an ExecCredential`;
-  return `the credential plugin ${command} failed: ${message.trim().split('\n')[0]!.slice(0, 300) || 'it gave no reason'}`;
+function prepareAgent({ url, proxy, cluster }: Route, agent: Agent): Agent {
+  if (!proxy && url.protocol === 'https:') tuneConnections(agent);
+  if (proxy) {
+    // Through SOCKS, a server given by its address would be checked against the name "localhost".
+    const name = cluster['tls-server-name'] ?? bareHost(url);
+    agent.options.checkServerIdentity = (_, certificate) => checkServerIdentity(name, certificate);
+  }
+  // kubectl checks a proxy's certificate against the cluster's authority.
+  if (proxy?.protocol === 'https:' && agent.options.ca)
+    Object.assign(agent, { proxyRequestOptions: { ca: [agent.options.ca, ...rootCertificates] } });
+  return Object.assign(agent, { keepAlive: true });
+}
+
+function credentialsFor(route: Route, user: UserEntry): Credentials {
+  const identify = identitySource(user, route.cluster);
+  const basic = user.username && `Basic ${base64(`${user.username}:${user.password ?? ''}`)}`;
+  let connections: { agent: Agent; certificate?: string } | undefined;
+  return new Credentials(async (): Promise<Credential> => {
+    const identity = await identify();
+    const { token, client, expiresAt } = identity;
+    const options = await requestOptions(route, user, identity);
+    // Open connections serve on, unless they were made with another certificate.
+    if (!connections || connections.certificate !== client?.certificate)
+      connections = { agent: prepareAgent(route, options.agent as Agent), certificate: client?.certificate };
+    const { Authorization: fromProvider } = options.headers as { Authorization?: string };
+    const authorization = token ? `Bearer ${token}` : (fromProvider ?? basic);
+    return { agent: connections.agent, authorization: authorization?.trim(), expiresAt };
+  });
 }
 
 export async function connect(flags: ConnectionFlags, signal: AbortSignal): Promise<Endpoint> {
-  const config = await findConfig(flags.kubeconfig);
-  if (flags.context) config.setCurrentContext(flags.context);
-  const context = config.getContextObject(config.currentContext);
-  const cluster = config.getCurrentCluster();
-  if (!context || !cluster || !URL.canParse(cluster.server)) {
-    const fault = context ? 'names no cluster with a valid server URL' : 'is not in the kubeconfig';
-    throw new ClusterError(
-      config.currentContext
-        ? `the context ${config.currentContext} ${fault}`
-        : 'the kubeconfig has no current context; pass --context',
-    );
-  }
-
+  const { context, cluster, user } = await findTarget(flags);
   const url = new URL(cluster.server);
-  const proxyUrl = cluster.proxyUrl || (isLoopback(url) ? undefined : getProxyForUrl(cluster.server));
-  // The library applies the cluster's CA only if there is a user, and allows http only where it would skip TLS checks.
-  const user = config.getCurrentUser() ?? { name: 'anonymous' };
-  config.loadFromClusterAndUser(
-    { ...cluster, proxyUrl, skipTLSVerify: cluster.skipTLSVerify || url.protocol === 'http:' },
-    user,
-  );
-
-  const options: RequestOptions = {};
-  await new Promise<void>((resolve, reject) => {
-    signal.throwIfAborted();
-    signal.addEventListener('abort', () =>
-      reject(new ClusterError(`cannot get the credentials: ${signal.reason.message}`)),
-    );
-    config
-      .applyToHTTPSOptions(options)
-      .then(resolve, (error) => reject(new ClusterError(describeCredentialFault(error, user.exec?.command))));
+  const proxy = proxyFor(url, cluster['proxy-url']);
+  // Credentials never travel unencrypted.
+  const credentials = credentialsFor({ url, proxy, cluster }, url.protocol === 'https:' ? user : {});
+  await credentials.renew(signal).catch((error: Error) => {
+    throw error === signal.reason ? new ClusterError(`cannot get the credentials: ${error.message}`) : error;
   });
-  // A proxy's agent makes its connections in its own way.
-  if (!proxyUrl && url.protocol === 'https:') tuneConnections(options.agent as Agent);
-  const headers = Object.entries(options.headers ?? {}).map(([name, value]) => [name, `${value}`.trim()]);
   return {
     url,
-    agent: Object.assign(options.agent!, { keepAlive: true }),
-    auth: options.auth,
-    headers: Object.fromEntries(headers),
+    context,
+    proxy,
+    credentials,
+    headers: impersonationHeaders(user),
+    disableCompression: cluster['disable-compression'],
   };
 }

@@ -37,10 +37,17 @@ export const hasCode = (error: unknown, ...codes: number[]): error is RequestErr
 
 const MAX_RETRY_AFTER_SECONDS = 30;
 
-export function refusal(action: string, reply: IncomingMessage, status: Status | undefined): RequestError {
+/** Kubernetes explains a refusal in the body's `message`, and Prometheus in its `error`. */
+export function refusal(
+  action: string,
+  reply: IncomingMessage,
+  body: (Status & { error?: unknown }) | null,
+): RequestError {
+  const status = typeof body?.message === 'string' ? body : undefined;
+  const explanation = status?.message ?? (typeof body?.error === 'string' ? body.error : undefined);
   const code = reply.statusCode!;
   const seconds = Number(reply.headers['retry-after']);
-  const said = `${status?.message ?? reply.statusMessage}`.slice(0, 500);
+  const said = `${explanation ?? reply.statusMessage}`.slice(0, 500);
   const isRbac = code === 403 && (!status?.message || /cannot \w+ (resource|path)/.test(said));
   let why = `the server answered ${code}: ${said}`;
   if (code === 401) why = 'the server did not accept the credentials (401 Unauthorized); they may have expired';
@@ -61,6 +68,13 @@ const UNSENT: Readonly<Record<string, string>> = {
   EHOSTUNREACH: 'cannot be reached',
   ENETUNREACH: 'cannot be reached',
 };
+
+/** The proxy opened no tunnel. */
+export function proxyFailure(action: string, host: string, proxy: string, error: unknown): RequestError {
+  const { code = '', message } = error as NodeJS.ErrnoException;
+  const why = UNSENT[code] ?? `opened no tunnel to ${host}: ${message.split('\n')[0]}`;
+  return new RequestError(action, `the proxy ${proxy} ${why}`, { isTransient: true, isUnsent: true });
+}
 
 /** The connection failed, or the reply could not be read. */
 export function breakdown(action: string, host: string, error: unknown, wasConnected: boolean): RequestError {

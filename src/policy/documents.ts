@@ -6,15 +6,7 @@ import { spotAt, toSpots } from './positions.ts';
 import { type Path } from './problems.ts';
 import { explainYamlError } from '../yaml/errors.ts';
 import { expand, MAX_DEPTH, MAX_VALUES } from '../yaml/expand.ts';
-
-/** YAML 1.1, except that dates stay text. */
-const YAML_1_1 = yaml.CORE_SCHEMA.withTags(
-  yaml.nullYaml11Tag,
-  yaml.boolYaml11Tag,
-  yaml.intYaml11Tag,
-  yaml.floatYaml11Tag,
-  yaml.mergeTag,
-);
+import { YAML_1_1 } from '../yaml/schema.ts';
 
 export interface Place {
   readonly file: string;
