@@ -16,6 +16,9 @@ const IDLE_SETTINGS = `bind-address secure-port cert-dir tls-cert-file tls-priva
   log-text-info-buffer-size log-json-info-buffer-size leader-elect-renew-deadline leader-elect-retry-period
   leader-elect-resource-lock`.split(/\s+/);
 
+/** Every flag that is renamed or dropped. The chart's schema is made from this. */
+export const GO_FLAGS: readonly string[] = [...Object.keys(RENAMED), ...IDLE_SWITCHES, ...IDLE_SETTINGS];
+
 const OUR_SWITCHES = ['dry-run', 'fail-on-evictions', 'all'];
 
 export function parseGoBool(text: string, flag: string): boolean {

@@ -37,11 +37,13 @@ export interface Request {
   readonly body?: object | string;
   readonly headers?: Readonly<Record<string, string>>;
   readonly signal: AbortSignal;
-  /**
-   * Once this is aborted the request is not begun, though one under way goes on. Nor is it begun after a long wait for
-   * credentials: it then fails as transient and unsent, so that the caller checks again that it is wanted.
-   */
+  /** Once this is aborted the request is not begun, though one under way goes on. */
   readonly unless?: AbortSignal;
+  /**
+   * Awaited after every wait for the rate limit or for credentials, just before the request is sent or sent again.
+   * What it throws reaches the caller unchanged.
+   */
+  readonly beforeSend?: () => Promise<void> | void;
   /** Overrides the client's `silenceMs`, as a watch must. Zero lets the server stay silent for ever. */
   readonly silenceMs?: number;
 }
@@ -49,7 +51,6 @@ export interface Request {
 type ReaderFor<T> = (isProtobuf: boolean) => BodyReader<T>;
 
 export const PREFER_PROTOBUF = { accept: `${PROTOBUF}, application/json` };
-const SLOW_SIGN_IN_MS = 1000;
 
 function whenConnected(outgoing: http.ClientRequest, notify: () => void): void {
   outgoing.on('socket', (socket) => {
@@ -97,6 +98,7 @@ export class Client {
   async send<T>(request: Request, read: ReaderFor<T>): Promise<T> {
     await this.#takeTurn(request.unless ?? request.signal);
     const credential = await this.#signIn(request);
+    await request.beforeSend?.();
     try {
       return await this.#exchange(request, credential, read);
     } catch (error) {
@@ -104,20 +106,17 @@ export class Client {
       this.#endpoint.credentials!.forget(credential);
       const renewed = await this.#signIn(request);
       if (isSameCredential(renewed!, credential)) throw error;
+      await request.beforeSend?.();
       return this.#exchange(request, renewed, read);
     }
   }
 
-  async #signIn({ action, signal, unless }: Request): Promise<Credential | undefined> {
-    const { credentials } = this.#endpoint;
-    if (!credentials || credentials.held) return credentials?.held;
-    const began = performance.now();
-    const credential = await credentials.renew(unless ?? signal).catch((error: Error) => {
-      throw new RequestError(action, error.message, { isTransient: false, isUnsent: true });
-    });
-    if (unless && performance.now() - began > SLOW_SIGN_IN_MS)
-      throw new RequestError(action, 'the credentials had to be renewed first', { isTransient: true, isUnsent: true });
-    return credential;
+  async #signIn({ action, signal, unless = signal }: Request): Promise<Credential | undefined> {
+    try {
+      return await this.#endpoint.credentials?.current(unless);
+    } catch (error) {
+      throw new RequestError(action, (error as Error).message, { isTransient: false, isUnsent: true });
+    }
   }
 
   async #exchange<T>(request: Request, credential: Credential | undefined, read: ReaderFor<T>): Promise<T> {

@@ -21,15 +21,11 @@ export class Credentials {
     this.#obtain = obtain;
   }
 
-  /** The latest credential, unless it has expired or was refused. */
-  get held(): Credential | undefined {
-    return Date.now() < (this.#held?.expiresAt ?? Infinity) ? this.#held : undefined;
-  }
-
   /** `signal` ends only this caller's wait, as a run that was stopped still needs credentials to tidy up. */
-  async renew(signal: AbortSignal): Promise<Credential> {
+  async current(signal: AbortSignal): Promise<Credential> {
+    if (this.#held && Date.now() < (this.#held.expiresAt ?? Infinity)) return this.#held;
     signal.throwIfAborted();
-    const renewal = (this.#renewal ??= this.#obtainAndHold());
+    const renewal = (this.#renewal ??= this.#renew());
     return new Promise((resolve, reject) => {
       const giveUp = () => reject(signal.reason);
       signal.addEventListener('abort', giveUp);
@@ -42,7 +38,7 @@ export class Credentials {
     if (this.#held === refused) this.#held = undefined;
   }
 
-  async #obtainAndHold(): Promise<Credential> {
+  async #renew(): Promise<Credential> {
     try {
       this.#held = await this.#obtain();
       return this.#held;

@@ -110,7 +110,7 @@ export async function connect(flags: ConnectionFlags, signal: AbortSignal): Prom
   const proxy = proxyFor(url, cluster['proxy-url']);
   // Credentials never travel unencrypted.
   const credentials = credentialsFor({ url, proxy, cluster }, url.protocol === 'https:' ? user : {});
-  await credentials.renew(signal).catch((error: Error) => {
+  await credentials.current(signal).catch((error: Error) => {
     throw error === signal.reason ? new ClusterError(`cannot get the credentials: ${error.message}`) : error;
   });
   return {

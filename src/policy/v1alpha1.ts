@@ -14,6 +14,8 @@ const TOP_LEVEL = [
   'maxNoOfPodsToEvictPerNamespace',
   'maxNoOfPodsToEvictTotal',
   'maxUnavailablePerWorkload',
+  'allowOutage',
+  'execution',
 ];
 const EVICTOR_PARAMS: Readonly<Record<string, Path>> = {
   thresholdPriority: ['priorityThreshold', 'value'],
@@ -39,6 +41,12 @@ const FLAT_PARAMS = [
 ];
 const PARAMS = [...Object.keys(EVICTOR_PARAMS), ...Object.keys(GROUPS), ...FLAT_PARAMS];
 const UNUSED_BY_HIGH = ['targetThresholds', 'useDeviationThresholds'];
+
+/** The chart's schema is made from these too. */
+export const V1ALPHA1_KEYS = {
+  topLevel: ['apiVersion', 'kind', 'strategies', ...TOP_LEVEL, ...Object.keys(OLDER_SWITCHES)],
+  params: PARAMS,
+};
 
 export interface Conversion {
   readonly document: Mapping;
@@ -116,8 +124,7 @@ export function fromV1alpha1(old: Mapping): Conversion {
       problems.push({ path: params, message: 'params.podLifeTime.maxPodLifeTimeSeconds is required' });
   }
 
-  for (const [key] of entriesAt([], ['apiVersion', 'kind', 'strategies', ...TOP_LEVEL, ...Object.keys(OLDER_SWITCHES)]))
-    if (TOP_LEVEL.includes(key)) put([key], [key]);
+  for (const [key] of entriesAt([], V1ALPHA1_KEYS.topLevel)) if (TOP_LEVEL.includes(key)) put([key], [key]);
   if (old.maxNoOfPodsToEvictPerNode === 0) {
     const message =
       'a limit of 0 allows no eviction, though it meant no limit up to v0.22 of the Go descheduler; remove the key for no limit';

@@ -370,13 +370,10 @@ describeOnCluster(
         expect([evictions.sort(), await plane.survivors()]).toEqual([OLD_PODS, ['new-0']]);
       });
 
-      test.each([
-        ['quick', ''],
-        ['slow', 'sleep 1.2'],
-      ])('a %s plugin is run once more after a 401, however many requests got one', async (_, delay) => {
+      test('a plugin is run once more after a 401, however many requests got one', async () => {
         const [tokenFile, runs] = [tempFile('first'), tempFile('')];
         const { cluster, evictions } = await rotatingServer(tokenFile);
-        expect(await run(using({ cluster, user: tokenPlugin(tokenFile, runs, delay) }))).toMatchObject({ code: 0 });
+        expect(await run(using({ cluster, user: tokenPlugin(tokenFile, runs) }))).toMatchObject({ code: 0 });
         expect([evictions.sort(), await plane.survivors()]).toEqual([OLD_PODS, ['new-0']]);
         expect(linesOf(runs)).toHaveLength(2);
       });

@@ -1,11 +1,13 @@
 import fs from 'node:fs';
+import http from 'node:http';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { Client } from '../../src/http/client.ts';
+import { Credentials } from '../../src/http/credentials.ts';
 import { connect } from '../../src/http/kubeconfig.ts';
 import { proxyFor } from '../../src/http/proxy.ts';
 import { ServerClock } from '../../src/http/server-clock.ts';
 import { kubeconfigFor } from '../support/control-plane.js';
-import { tempFile } from '../support/processes.js';
+import { listen, tempFile } from '../support/processes.js';
 
 const { account } = await vi.hoisted(async () => {
   const { tempFolder } = await import('../support/processes.js');
@@ -131,5 +133,43 @@ describe('credentials that expire', () => {
     });
     fs.writeFileSync(file, answer('second', '2026-01-01T00:30:00Z'));
     expect([await tokenAfter(899), await tokenAfter(2)]).toEqual(['Bearer first', 'Bearer second']);
+  });
+});
+
+describe('a request', () => {
+  const PACE = { qps: 100, burst: 100, silenceMs: 60_000 };
+  const serve = async (answer) => new URL(`http://127.0.0.1:${await listen(http.createServer(answer))}`);
+
+  test('is checked again before it is repeated with new credentials, and is not sent if that fails', async () => {
+    const steps = [];
+    const url = await serve((_, response) => {
+      steps.push('sent');
+      response.writeHead(401).end();
+    });
+    const credentials = new Credentials(async () => ({ authorization: `Bearer ${steps.push('signed in')}` }));
+    const noLongerSafe = new Error('no longer safe');
+    function beforeSend() {
+      if (steps.includes('sent')) throw noLongerSafe;
+      steps.push('checked');
+    }
+    const client = new Client({ url, headers: {}, credentials }, PACE);
+    await expect(client.json({ action: 'evict', path: '/', signal, beforeSend })).rejects.toBe(noLongerSafe);
+    expect(steps).toEqual(['signed in', 'checked', 'sent', 'signed in']);
+  });
+
+  test('may have a silence timeout of its own', async () => {
+    const client = new Client({ url: await serve(() => {}), headers: {} }, PACE);
+    await expect(client.json({ action: 'watch', path: '/', signal, silenceMs: 50 })).rejects.toThrow(
+      'silent for 0.05s',
+    );
+  });
+
+  test("that Prometheus refuses gives Prometheus' reason", async () => {
+    const body = JSON.stringify({ status: 'error', errorType: 'bad_data', error: '1:5: parse error' });
+    const client = new Client(
+      { url: await serve((_, response) => response.writeHead(400).end(body)), headers: {} },
+      PACE,
+    );
+    await expect(client.json({ action: 'query', path: '/', signal })).rejects.toThrow('400: 1:5: parse error');
   });
 });
