@@ -33,6 +33,8 @@ if (process.argv.includes('--schemas')) {
   for (const [name, schema] of Object.entries({ policy: policySchema, report: reportSchema }))
     writeJson(`schemas/${name}.schema.json`, schema);
   fs.writeFileSync('docs/policy-reference.md', renderReference(policySchema));
+  const { valuesSchema } = await importSource(`export * from './scripts/values-schema.js';`);
+  writeJson('kubernetes/chart/values.schema.json', valuesSchema);
 }
 
 function compiledValidators() {

@@ -9,6 +9,7 @@ metadata:
   name: deschedule-evict
 rules:
   - { apiGroups: [''], resources: [pods], verbs: [get] }
+  - { apiGroups: [''], resources: [pods, nodes], verbs: [watch] }
   - { apiGroups: [''], resources: [pods/eviction], verbs: [create] }
   - { apiGroups: [events.k8s.io], resources: [events], verbs: [create] }
 ---

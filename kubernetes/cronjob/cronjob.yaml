@@ -6,11 +6,14 @@ spec:
   schedule: '*/10 * * * *'
   concurrencyPolicy: Forbid
   startingDeadlineSeconds: 300
+  # The reports of the last four hours.
+  successfulJobsHistoryLimit: 24
+  failedJobsHistoryLimit: 24
   jobTemplate:
     spec:
       # A failed run is not repeated: a second one would spend the limits again.
       backoffLimit: 0
-      # A minute past the default --timeout.
+      # A minute past --timeout.
       activeDeadlineSeconds: 660
       template:
         spec:
@@ -18,13 +21,12 @@ spec:
           serviceAccountName: deschedule
           securityContext:
             runAsNonRoot: true
-            runAsUser: 65532
             seccompProfile:
               type: RuntimeDefault
           containers:
             - name: deschedule
               image: deschedule:0.1.0
-              args: [--policy=/etc/deschedule/policy.yaml]
+              args: [--policy=/etc/deschedule/policy.yaml, --timeout=10m]
               env:
                 # Three quarters of the memory limit; docs/deployment.md has a sizing table.
                 - name: NODE_OPTIONS

@@ -6,7 +6,7 @@ spec:
   ttlSecondsAfterFinished: 86400
   # A failed run is not repeated: a second one would spend the limits again.
   backoffLimit: 0
-  # A minute past the default --timeout.
+  # A minute past --timeout.
   activeDeadlineSeconds: 660
   template:
     spec:
@@ -14,13 +14,12 @@ spec:
       serviceAccountName: deschedule
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:
         - name: deschedule
           image: deschedule:0.1.0
-          args: [--policy=/etc/deschedule/policy.yaml]
+          args: [--policy=/etc/deschedule/policy.yaml, --timeout=10m]
           env:
             # Three quarters of the memory limit; docs/deployment.md has a sizing table.
             - name: NODE_OPTIONS

@@ -4,12 +4,12 @@ kind: ClusterRole
 metadata:
   name: deschedule-read
 rules:
-  - apiGroups: ['']
-    resources: [pods, nodes, namespaces, services, replicationcontrollers, persistentvolumeclaims, persistentvolumes]
-    verbs: [list]
-  - { apiGroups: [apps], resources: [replicasets, statefulsets], verbs: [list] }
+  - { apiGroups: [''], resources: [pods, nodes, namespaces, services, replicationcontrollers], verbs: [list] }
+  - { apiGroups: [''], resources: [persistentvolumeclaims, persistentvolumes, resourcequotas], verbs: [list] }
+  - { apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list] }
   - { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list] }
   - { apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list] }
-  - { apiGroups: [storage.k8s.io], resources: [csinodes, volumeattachments], verbs: [list] }
-  - { apiGroups: [events.k8s.io], resources: [events], verbs: [list] }
+  - { apiGroups: [storage.k8s.io], resources: [csinodes, storageclasses, volumeattachments], verbs: [list] }
   - { apiGroups: [metrics.k8s.io], resources: [nodes, pods], verbs: [list] }
+  # The Lease holds the record of earlier runs.
+  - { apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [descheduler], verbs: [get] }

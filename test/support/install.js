@@ -1,3 +1,7 @@
-import { install } from './programs.js';
+import { CONDA, find, install, nodeFolder, NODES } from './programs.js';
 
-export default () => install();
+/** Installs everything before the tests start, so that no two of them install into one folder at once. */
+export default function installPrograms() {
+  install();
+  if (find(CONDA)) Object.values(NODES).forEach(nodeFolder);
+}

@@ -29,15 +29,33 @@ export function howToGet(name) {
   return `${name} was not found; put it on the PATH or in KUBEBUILDER_ASSETS, or install micromamba or conda so that conda-forge's ${PACKAGES[name]} can be fetched`;
 }
 
-export function install(names = Object.keys(PACKAGES)) {
-  const packages = [...new Set(names.filter((name) => !find(name)).map((name) => PACKAGES[name]))];
-  const conda = ['micromamba', 'mamba', 'conda'].map(find).find(Boolean);
-  if (packages.length === 0 || !conda) return;
-  console.error(`Installing ${packages.join(', ')} from conda-forge into ${PREFIX}`);
-  const verb = fs.existsSync(path.join(PREFIX, 'conda-meta')) ? 'install' : 'create';
-  spawnSync(conda, [verb, '-q', '-y', '-p', PREFIX, '--override-channels', '-c', 'conda-forge', ...packages], {
+export const CONDA = ['micromamba', 'mamba', 'conda'].find(find) ?? 'micromamba';
+
+function installInto(prefix, packages) {
+  if (packages.length === 0 || !find(CONDA)) return;
+  console.error(`Installing ${packages.join(', ')} from conda-forge into ${prefix}`);
+  const verb = fs.existsSync(path.join(prefix, 'conda-meta')) ? 'install' : 'create';
+  spawnSync(find(CONDA), [verb, '-q', '-y', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...packages], {
     stdio: ['ignore', 'ignore', 'inherit'],
   });
+}
+
+export function install(names = Object.keys(PACKAGES)) {
+  installInto(PREFIX, [...new Set(names.filter((name) => !find(name)).map((name) => PACKAGES[name]))]);
+}
+
+const dockerfile = fs.readFileSync(new URL('../../Dockerfile', import.meta.url), 'utf8');
+
+/** The releases of Node that the package is tested on. conda-forge has no 20.19 older than this one. */
+export const NODES = { oldest: '20.19.3', image: /FROM node:(\d+)-alpine/.exec(dockerfile)[1], newest: 'newest' };
+
+/** Returns the folder that holds this release's node and npm. */
+export function nodeFolder(version) {
+  const prefix = `${PREFIX}-node-${version}`;
+  const folder = path.join(prefix, 'bin');
+  if (!fs.existsSync(folder)) installInto(prefix, [version === NODES.newest ? 'nodejs' : `nodejs=${version}`]);
+  if (!fs.existsSync(folder)) throw new Error(`Node ${version} could not be installed from conda-forge`);
+  return folder;
 }
 
 export function program(name) {

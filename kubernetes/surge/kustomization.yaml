@@ -1,0 +1,12 @@
+# Add this component only if the policy sets execution.surge. Run "deschedule cleanup" before you remove it.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+  - ../chart/admission/surge
+  - binding.yaml
+patches:
+  - target: { kind: ClusterRole, name: deschedule-evict }
+    patch: |
+      - op: add
+        path: /rules/-
+        value: { apiGroups: [''], resources: [pods], verbs: [patch] }
