@@ -18,6 +18,8 @@ export async function explain(
     throw new InputError('explain writes text or json');
   checkWritable(output);
   const { policy, options, warnings } = await readInputs(flags, context);
+  if (flags.policy === undefined)
+    context.log.warn('with no --policy, no strategy has a say and the protections are the default ones');
   const { inventory, now } = await observe(flags, policy, needsToExplain(needsOf(policy, options)), context);
   for (const warning of [...warnings, ...inventory.warnings]) context.log.warn(warning);
 

@@ -1,4 +1,4 @@
-import { plain, toJson } from '../report/escape.ts';
+import { clip, plain, toJson } from '../report/escape.ts';
 import type { Io } from './io.ts';
 
 const PROGRESS_INTERVAL_MS = 100;
@@ -22,12 +22,14 @@ export class Log {
 
   /** Says each warning once. */
   warn(message: string): void {
-    if (this.#warned.size < this.#warned.add(message).size) this.#write('warning', message);
+    if (this.#warned.has(message)) return;
+    this.#warned.add(message);
+    this.#write('warning', message);
   }
 
   /** JSON logs are read by machines, so they have level 1 without being asked. */
   shows(level: number): boolean {
-    return level <= Math.max(this.verbosity, +(this.format === 'json'));
+    return level <= Math.max(this.verbosity, this.format === 'json' ? 1 : 0);
   }
 
   info(level: number, message: string, fields?: object): void {
@@ -39,7 +41,8 @@ export class Log {
     if (!this.#stream.isTTY || this.format === 'json' || performance.now() - this.#progressAt < PROGRESS_INTERVAL_MS)
       return;
     this.#progressAt = performance.now();
-    this.#stream.write(CLEAR_LINE + describe());
+    // A line that wrapped could not be cleared.
+    this.#stream.write(CLEAR_LINE + clip(plain(describe()), (this.#stream.columns || Infinity) - 1));
   }
 
   endProgress(): void {

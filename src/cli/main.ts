@@ -10,6 +10,7 @@ import { LOG_OPTIONS, PLAN_OPTIONS, RUN_OPTIONS, SNAPSHOT_OPTIONS } from './opti
 
 const EXAMPLES: [string, string][] = [
   ['$0 --policy p.yaml --dry-run', 'See what would be evicted, and why'],
+  ['$0 --policy p.yaml --dry-run --baseline old.yaml', 'See what a change of policy changes'],
   ['$0 --policy p.yaml', 'Evict'],
   ['$0 snapshot > cluster.json', 'Save the cluster'],
   ['$0 --policy p.yaml --snapshot cluster.json -o html=plan.html', 'Plan from that file'],
@@ -54,7 +55,9 @@ function defineCommands(parser: Argv, context: Context, finish: (code: Promise<n
     .command('version', 'Print the version', {}, () =>
       finish(print(context.stdout, `${VERSION}\n`).then(() => EXIT.ok)),
     )
-    .command('completion', 'Print a completion script for bash or zsh', {}, () => void parser.showCompletionScript());
+    .command('completion', 'Print a completion script for bash or zsh', {}, () => {
+      parser.showCompletionScript();
+    });
 }
 
 async function dispatch(given: readonly string[], context: Context): Promise<number> {
@@ -92,7 +95,9 @@ async function dispatch(given: readonly string[], context: Context): Promise<num
     .wrap(Math.min(120, stdout.columns || 120))
     .strict();
 
-  defineCommands(parser, context, (code) => void (command = code));
+  defineCommands(parser, context, (code) => {
+    command = code;
+  });
 
   const output = await new Promise<string>((resolve, reject) =>
     parser.parse(argv, {}, (error, _, text) =>

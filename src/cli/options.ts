@@ -26,6 +26,15 @@ function reject(flag: string, expected: string, text: string): never {
 
 const text = (group: string, describe: string) => single(group, describe, (value) => value);
 
+/** A file that the plan rests on. To let the last of two win would hide a mistake. */
+const inputFile = (flag: string, describe: string) => ({
+  ...text('Plan:', describe),
+  coerce(given: Given): string {
+    if (Array.isArray(given)) throw new InputError(`--${flag} is given more than once (${given.join(', ')}); keep one`);
+    return given;
+  },
+});
+
 const duration = (flag: string, group: string, describe: string, fallback: string) => ({
   ...single(group, describe, (value) => {
     const ms = parseDuration(value) ?? 0;
@@ -84,17 +93,37 @@ export const CLUSTER_OPTIONS = {
   timeout: duration('timeout', 'Cluster:', 'The longest that the whole run may take', '10m'),
   'client-connection-qps': rate('client-connection-qps', 'Requests a second', 50),
   'client-connection-burst': rate('client-connection-burst', 'Requests at once', 100),
+  'leader-elect-resource-name': {
+    ...text('Cluster:', 'The Lease that lets one run at a time evict, and that records what runs saw'),
+    default: 'descheduler',
+  },
+  'leader-elect-resource-namespace': { ...text('Cluster:', "The Lease's namespace"), default: 'kube-system' },
 } satisfies Record<string, Options>;
 
-export const PLAN_OPTIONS = {
-  policy: { ...text('Plan:', 'The policy, bare or in a ConfigMap or Helm values; - for stdin'), demandOption: true },
-  snapshot: text('Plan:', 'Plan from this file and never connect; - for stdin'),
+const LEASE_OPTIONS = {
+  'leader-elect-lease-duration': duration(
+    'leader-elect-lease-duration',
+    'Evicting:',
+    "How long a killed run's Lease lasts",
+    '30s',
+  ),
+} satisfies Record<string, Options>;
+
+/** For every command that plans. */
+export const SOURCE_OPTIONS = {
+  snapshot: inputFile('snapshot', 'Plan from this file and never connect; - for stdin'),
   now: single('Plan:', "With --snapshot, the time to plan for. Default: the snapshot's own", parseTime),
   'scheduler-config': text('Plan:', "The cluster's KubeSchedulerConfiguration"),
   'feature-gates': {
     ...text('Plan:', 'EvictionsInBackground=true'),
     coerce: (given: Given) => parseFeatureGates(all(given)),
   },
+  ...CLUSTER_OPTIONS,
+} satisfies Record<string, Options>;
+
+export const PLAN_OPTIONS = {
+  policy: inputFile('policy', 'The policy, bare or in a ConfigMap or Helm values; - for stdin'),
+  ...SOURCE_OPTIONS,
   'dry-run': { type: 'boolean', group: 'Plan:', describe: 'Report what a real run would do, and write nothing' },
   output: {
     ...text('Output:', `${FORMATS.join(', ')}; repeat as FORMAT=FILE to write files`),
@@ -102,16 +131,23 @@ export const PLAN_OPTIONS = {
     default: 'text',
     coerce: parseOutputs,
   },
-  ...CLUSTER_OPTIONS,
 } satisfies Record<string, Options>;
 
 export const SNAPSHOT_OPTIONS = {
   ...CLUSTER_OPTIONS,
-  policy: text('Plan:', "Also store this policy's Prometheus samples"),
+  policy: inputFile('policy', "Also store this policy's Prometheus samples"),
+} satisfies Record<string, Options>;
+
+export const CLEANUP_OPTIONS = {
+  ...CLUSTER_OPTIONS,
+  ...LEASE_OPTIONS,
+  'dry-run': { type: 'boolean', group: 'Plan:', describe: 'List what was left, and change nothing' },
 } satisfies Record<string, Options>;
 
 export const RUN_OPTIONS = {
   ...PLAN_OPTIONS,
+  policy: { ...PLAN_OPTIONS.policy, demandOption: '(deschedule init writes a first one)' },
+  baseline: inputFile('baseline', 'In a dry run, lead the report with what differs from this policy'),
   all: { type: 'boolean', group: 'Output:', describe: 'List every pod in the text report' },
   'fail-on-evictions': { type: 'boolean', group: 'Output:', describe: 'Exit 3 if the plan is not empty' },
   'metrics-file': text('Output:', 'Write Prometheus metrics to this file'),
@@ -121,17 +157,7 @@ export const RUN_OPTIONS = {
       : reject('pushgateway', 'an http or https URL', '…'),
   ),
   'max-plan-age': duration('max-plan-age', 'Evicting:', 'Start no eviction this long after listing began', '5m'),
-  'leader-elect-resource-name': {
-    ...text('Evicting:', 'The Lease that lets one run at a time evict'),
-    default: 'descheduler',
-  },
-  'leader-elect-resource-namespace': { ...text('Evicting:', "The Lease's namespace"), default: 'kube-system' },
-  'leader-elect-lease-duration': duration(
-    'leader-elect-lease-duration',
-    'Evicting:',
-    "How long a killed run's Lease lasts",
-    '30s',
-  ),
+  ...LEASE_OPTIONS,
   'descheduling-interval': { ...single('Evicting:', '', parseInterval), hidden: true },
 } satisfies Record<string, Options>;
 
@@ -142,5 +168,7 @@ type Flags<O extends Record<string, Options>> = {
     : InferredOptionTypes<O>[K];
 };
 export type ClusterFlags = Flags<typeof CLUSTER_OPTIONS>;
+export type CleanupFlags = Flags<typeof CLEANUP_OPTIONS>;
+export type SourceFlags = Flags<typeof SOURCE_OPTIONS>;
 export type PlanFlags = Flags<typeof PLAN_OPTIONS>;
 export type RunFlags = Flags<typeof RUN_OPTIONS>;

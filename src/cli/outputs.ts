@@ -3,20 +3,21 @@ import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import chalk, { Chalk } from 'chalk';
 import { InputError } from '../errors.ts';
-import type { RunResult } from '../plan/outcome.ts';
 import { renderJson } from '../report/json.ts';
 import { renderMarkdown } from '../report/markdown.ts';
-import { renderText, type TextStyle } from '../report/text.ts';
+import type { Report } from '../report/report.ts';
+import type { TextStyle } from '../report/terminal.ts';
+import { renderText } from '../report/text.ts';
 import { describeFileError } from '../text.ts';
 import type { Context } from './context.ts';
 import { print } from './io.ts';
 import type { Format, Output } from './options.ts';
 
-export const REPORTERS: Record<Format, (result: RunResult, style: TextStyle) => string | Promise<string>> = {
+export const REPORTERS: Record<Format, (report: Report, style: TextStyle) => string | Promise<string>> = {
   text: renderText,
   json: renderJson,
   markdown: renderMarkdown,
-  html: async (result) => (await import('../report/html.ts')).renderHtml(result),
+  html: async (report) => (await import('../report/html.ts')).renderHtml(report),
 };
 
 /** Finds out before anything is evicted that its report could not be written. */
@@ -32,6 +33,18 @@ export function checkWritable(outputs: readonly Output[]): void {
   }
 }
 
+const DEFAULT_COLUMNS = 100;
+
+/** `screen` is standard output, or undefined for a file. */
+function styleFor(screen: Context['stdout'] | undefined): TextStyle {
+  const { NO_COLOR, COLUMNS } = process.env;
+  return {
+    chalk: screen && !NO_COLOR ? chalk : new Chalk({ level: 0 }),
+    columns: screen?.columns || (Number(COLUMNS) > 0 ? Number(COLUMNS) : DEFAULT_COLUMNS),
+    isTerminal: screen?.isTTY ?? false,
+  };
+}
+
 /** Writes every output, even if one fails. Returns whether all were written. */
 export async function writeOutputs(
   outputs: readonly Output[],
@@ -41,8 +54,7 @@ export async function writeOutputs(
   let allWritten = true;
   log.endProgress();
   for (const { format, file } of outputs) {
-    const style = file || process.env.NO_COLOR ? { chalk: new Chalk({ level: 0 }) } : { chalk };
-    const text = await render(format, { ...style, columns: (!file && stdout.columns) || undefined });
+    const text = await render(format, styleFor(file ? undefined : stdout));
     await (file ? writeFile(file, text) : print(stdout, text)).catch((error) => {
       log.error(`${file ?? 'standard output'}: cannot be written: ${describeFileError(error)}`);
       allWritten = false;

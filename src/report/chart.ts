@@ -1,59 +1,80 @@
-import type { RunResult } from '../plan/outcome.ts';
-import { html } from './escape.ts';
+// One gauge as a picture. A few nodes get a row each, and many get a column each.
+import { groupBy } from '../model/collections.ts';
+import type { NodeSummary } from '../plan/result.ts';
+import { html, searchLink } from './escape.ts';
+import type { Gauge, Reading } from './gauges.ts';
 
-const WIDTH = 1000;
-const HEIGHT = 100;
-/** Up to this many nodes, each has a gap beside it and a tooltip. */
-const FEW_NODES = 120;
+const MOST_ROWS = 12;
+/** Past this many columns, neighbours share a tooltip. */
+const MOST_TOOLTIPS = 500;
 
-const round = (value: number) => +value.toFixed(2);
+type Bar = Reading & { readonly name: string };
 
-/** One resource as a picture: a bar for each node, fullest first, with what the plan frees and adds. */
-function chart(result: RunResult, resource: string): string {
-  const bars = result.nodes
-    .filter(({ before }) => Object.hasOwn(before, resource))
-    .map(({ name, before, after }) => ({ name, before: before[resource]!, after: after[resource]! }))
-    .sort((a, b) => b.before - a.before);
-  const top = bars.reduce((most, { before, after }) => Math.max(most, before, after), 100);
-  const y = (percent: number) => round(HEIGHT * (1 - percent / top));
-  const step = WIDTH / bars.length;
-  const isFew = bars.length <= FEW_NODES;
-  const width = round(isFew ? step * 0.86 : step + 0.01);
-  const layer = (name: string, span: (bar: (typeof bars)[number]) => [from: number, to: number]) => {
-    const boxes = bars
-      .map(span)
-      .map(([from, to], i) => (to > from ? `M${round(i * step)} ${y(from)}V${y(to)}h${width}V${y(from)}z` : ''));
+const change = ({ before, after }: Reading) => (before === after ? `${before}%` : `${before}% → ${after}%`);
+const thresholdsKey = ({ low, high }: Reading) => `${low} ${high}`;
+
+/** Bars stand side by side, each one unit wide and as high as its percentage. */
+function shapes(bars: readonly Bar[], width: number): string {
+  const layer = (name: string, span: (bar: Bar) => [from: number, to: number]) => {
+    const boxes = bars.map(span).map(([from, to], i) => (to > from ? `M${i} ${from}V${to}h${width}V${from}z` : ''));
     return `<path class="${name}" d="${boxes.join('')}"/>`;
   };
-  const tooltips = (isFew ? bars : []).map(
-    ({ name, before, after }, i) =>
-      `<rect x="${round(i * step)}" width="${width}" height="${HEIGHT}"><title>${html(name)}: ${before}% to ${after}%</title></rect>`,
-  );
-
-  const lines = result.strategies.flatMap(({ thresholds }) =>
-    (['low', 'high'] as const).flatMap((edge) => {
-      const percent = thresholds?.basis === 'requests' ? thresholds[edge]?.[resource] : undefined;
-      return typeof percent === 'number' ? [{ name: edge === 'low' ? 'threshold' : 'target', percent }] : [];
-    }),
-  );
-  const labels = lines.map(
-    ({ name, percent }) => `<text x="4" y="${y(percent)}%" dy="-4">${name} ${+percent.toFixed(1)}%</text>`,
-  );
-  return `<figure><figcaption>${html(resource)} <small>requests, 0 to ${Math.round(top)}% of allocatable</small></figcaption>
-<svg role="img" aria-label="${html(resource)} of each node, before and after">
-<svg viewBox="0 0 ${WIDTH} ${HEIGHT}" preserveAspectRatio="none">
-${layer('stays', ({ before, after }) => [0, Math.min(before, after)])}
-${layer('freed', ({ before, after }) => [after, before])}
-${layer('added', ({ before, after }) => [before, after])}
-${lines.map(({ percent }) => `<line x2="${WIDTH}" y1="${y(percent)}" y2="${y(percent)}"/>`).join('')}${tooltips.join('')}
-</svg>${labels.join('')}</svg></figure>`;
+  const threshold = (edge: 'low' | 'high') => {
+    const steps = bars.map((bar, i) => {
+      if (bar[edge] === undefined) return '';
+      return bars[i - 1]?.[edge] === bar[edge] ? 'h1' : `M${i} ${bar[edge]}h1`;
+    });
+    return `<path class="${edge}" d="${steps.join('')}"/>`;
+  };
+  return [
+    layer('stays', ({ before, after }) => [0, Math.min(before, after)]),
+    layer('freed', ({ before, after }) => [after, before]),
+    layer('added', ({ before, after }) => [before, after]),
+    threshold('low'),
+    threshold('high'),
+  ].join('');
 }
 
-export const resourcesOf = ({ nodes }: RunResult): string[] => [
-  ...new Set(nodes.flatMap(({ before }) => Object.keys(before))),
-];
+function rows(bars: readonly Bar[], top: number): string {
+  const row = (bar: Bar) =>
+    `<div class="bar"><a href="${searchLink(bar.name)}">${html(bar.name)}</a><span>${change(bar)}</span>
+<svg viewBox="0 0 ${top} 1" preserveAspectRatio="none" aria-hidden="true"><g transform="matrix(0 1 1 0 0 0)">${shapes([bar], 1)}</g></svg></div>`;
+  return bars.map(row).join('');
+}
 
-export const renderCharts = (result: RunResult): string =>
-  resourcesOf(result)
-    .map((resource) => chart(result, resource))
-    .join('\n');
+function columns(bars: readonly Bar[], top: number): string {
+  const step = Math.ceil(bars.length / MOST_TOOLTIPS);
+  const tooltips = bars.flatMap((bar, i) => {
+    if (i % step > 0) return [];
+    const title = `${html(bar.name)}: ${change(bar)}${step > 1 ? ', and its neighbours in this chart' : ''}`;
+    return `<a href="${searchLink(bar.name)}" tabindex="-1"><rect x="${i}" width="${step}" height="${top}"><title>${title}</title></rect></a>`;
+  });
+  const ranked = bars.toSorted((a, b) => b.before - a.before);
+  const named = (label: string, bar: Bar) =>
+    `<div>${label}: <a href="${searchLink(bar.name)}">${html(bar.name)}</a>, ${change(bar)}</div>`;
+  return `<svg class="columns" viewBox="0 0 ${bars.length} ${top}" preserveAspectRatio="none" aria-hidden="true">
+<g transform="matrix(1 0 0 -1 0 ${top})">${shapes(bars, bars.length > 100 ? 1 : 0.85)}</g>${tooltips.join('')}</svg>
+<div class="dim">${named('Fullest', ranked[0]!)}${named('Emptiest', ranked.at(-1)!)}</div>`;
+}
+
+/** Thresholds are named under the chart, where they cannot cover each other. */
+function legend({ low, high }: Reading): string {
+  const under = low === undefined ? '' : `<span><i class="low"></i>underused up to ${low}%</span>`;
+  const over = high === undefined ? '' : `<span><i class="high"></i>overused above ${high}%</span>`;
+  return `<div class="legend">${under}${over}</div>`;
+}
+
+export function renderChart({ title, meaning, readings, top }: Gauge, nodes: readonly NodeSummary[]): string {
+  const all = readings.flatMap((reading, i): Bar[] => (reading ? [{ ...reading, name: nodes[i]!.name }] : []));
+  // Nodes that have the same thresholds, as those of one pool do, stay together.
+  const groups = [
+    ...groupBy(
+      all.toSorted((a, b) => b.before - a.before),
+      thresholdsKey,
+    ).values(),
+  ];
+  const bars = groups.flat();
+  return `<figure><figcaption><b>${html(title)}</b> <small>${meaning}</small></figcaption>
+${bars.length <= MOST_ROWS ? rows(bars, top) : columns(bars, top)}
+${groups.map(([first]) => legend(first!)).join('')}</figure>`;
+}

@@ -19,3 +19,6 @@ export const markdownCode = (text: string): string =>
 
 export const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length - 1)}…` : text;
+
+/** The address, within the HTML page, of a search. */
+export const searchLink = (query: string): string => html(`#${new URLSearchParams({ q: plain(query) })}`);

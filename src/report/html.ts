@@ -1,98 +1,106 @@
+/* oxlint-disable import/default -- an import with ?raw gives the file's text */
 import { createHash } from 'node:crypto';
-import { fullName } from '../model/pod.ts';
-import type { RunResult } from '../plan/outcome.ts';
-import { renderCharts, resourcesOf } from './chart.ts';
-import { html, plain } from './escape.ts';
-import script from './page/script.js?raw';
+import { renderChart } from './chart.ts';
+import { html, searchLink } from './escape.ts';
+import { gaugesOf, type Gauge } from './gauges.ts';
+import { renderPageData } from './page-data.ts';
+import columnsScript from './page/columns.js?raw';
+import mainScript from './page/main.js?raw';
+import searchScript from './page/search.js?raw';
 import style from './page/style.css?raw';
-import {
-  byUrgency,
-  destinationOf,
-  headline,
-  heldByRule,
-  nodeLabeller,
-  placeOf,
-  whyEvicted,
-  whyHeld,
-} from './summary.ts';
+import type { Report } from './report.ts';
+import { formatTime, headline, heldByRule } from './summary.ts';
+import { furtherTopics, leadingTopics, warningTopics, type Topic } from './topics.ts';
+import { formatTotal, groupName, totalsOf, type GroupTotal } from './totals.ts';
+
+/** The page gets them as one module, in which each sees what the earlier ones export. */
+const script = [searchScript, columnsScript, mainScript].join('\n');
+const MOST_UNFOLDED = 6;
 
 const digest = (source: string) => `'sha256-${createHash('sha256').update(source).digest('base64')}'`;
+const link = (text: string, query = text) => `<a href="${searchLink(query)}">${html(text)}</a>`;
 
-function tablesOf(result: RunResult) {
-  const label = nodeLabeller(result);
-  const resources = resourcesOf(result);
-  const change = (before?: number, after?: number) =>
-    typeof before !== 'number' ? '' : before === after ? `${before}%` : `${before}% → ${after}%`;
-  const tables = [
-    {
-      title: 'Evictions',
-      columns: ['Pod', 'From', 'To', 'Strategy', 'Outcome', 'Why'],
-      rows: byUrgency(result.evictions).map((eviction) => {
-        const { pod, strategy, outcome } = eviction;
-        return [
-          fullName(pod),
-          label(pod.nodeName),
-          destinationOf(eviction, label),
-          strategy,
-          outcome,
-          whyEvicted(eviction),
-        ];
-      }),
-    },
-    {
-      title: 'Held',
-      columns: ['Pod', 'Node', 'Strategy', 'Rule', 'Why'],
-      rows: result.held.map((held) => [
-        fullName(held.pod),
-        label(held.pod.nodeName),
-        held.strategy,
-        held.rule,
-        whyHeld(held),
-      ]),
-    },
-    {
-      title: 'Nodes',
-      columns: ['Node', 'Region and zone', ...resources, 'State'],
-      rows: result.nodes.map((node) => [
-        node.name,
-        placeOf(node),
-        ...resources.map((resource) => change(node.before[resource], node.after[resource])),
-        `${node.ready ? 'Ready' : 'not Ready'}${node.cordoned ? ', cordoned' : ''}`,
-      ]),
-    },
-  ];
-  return tables.map((table) => ({ ...table, rows: table.rows.map((row) => row.map(plain)) }));
+/** The first few items, and the rest one press away. */
+function list(items: readonly string[]): string {
+  const render = (some: readonly string[]) => `<ul>${some.map((item) => `<li>${item}</li>`).join('')}</ul>`;
+  if (items.length <= MOST_UNFOLDED + 1) return items.length > 0 ? render(items) : '';
+  const rest = items.slice(MOST_UNFOLDED);
+  return `${render(items.slice(0, MOST_UNFOLDED))}<details><summary>Show the other ${rest.length}</summary>${render(rest)}</details>`;
 }
 
-const list = (title: string, items: readonly string[]) =>
-  items.length > 0 ? `<h2>${title}</h2><ul>${items.map((item) => `<li>${html(item)}</li>`).join('')}</ul>` : '';
+const topic = ({ title, tone, text, items = [] }: Topic) =>
+  `<div class="topic ${tone ?? ''}"><b>${title}:</b> ${text}${list(items.map(html))}</div>`;
+
+const tally = (name: string, amount: string, note?: string) =>
+  `<span>${name}</span><span>${amount}</span>${note ? `<small>${html(note)}</small>` : ''}`;
+
+function totals(report: Report): string {
+  const { strategies, namespaces, workloads } = totalsOf(report);
+  const verb = report.dryRun ? 'to evict' : 'evicted';
+  const manyProfiles = new Set(strategies.map(({ profile }) => profile)).size > 1;
+  const ofGroup = (group: GroupTotal) => {
+    const name = link(groupName(group), `${group.namespace} ${group.workload ?? ''}`.trim());
+    const mark = group.outages > 0 ? ' <span class="mark outage">outage</span>' : '';
+    return tally(name + mark, `${formatTotal(report, group)} ${verb}`);
+  };
+  const panels = {
+    'By strategy': strategies.map((total) => {
+      const name = link(total.strategy) + (manyProfiles ? ` in ${html(total.profile)}` : '');
+      return tally(name, `${formatTotal(report, total)} ${verb}, ${total.held} held`, total.note);
+    }),
+    'By namespace': namespaces.map(ofGroup),
+    'By workload': workloads.map(ofGroup),
+  };
+  const drawn = Object.entries(panels).map(([title, items]) =>
+    items.length > 0 ? `<div><h2>${title}</h2>${list(items)}</div>` : '',
+  );
+  return strategies.length > 0
+    ? `<div class="totals">${drawn.join('')}</div>`
+    : '<p>The policy enables no strategy.</p>';
+}
+
+function heldRules({ held }: Report): string {
+  const items = heldByRule(held).map(({ rule, meaning, total, listed }) =>
+    listed.length > 0 ? tally(link(rule), `${total}`, meaning) : tally(rule, `${total}`, `${meaning} (not listed)`),
+  );
+  return items.length > 0 ? `<div class="rules"><h2>Why pods were held</h2>${list(items)}</div>` : '';
+}
+
+function charts({ nodes, dryRun }: Report, gauges: readonly Gauge[]): string {
+  if (gauges.length === 0) return '';
+  const keys = ['stays', 'freed', 'added'].map((name) => `<span><i class="${name}"></i>${name}</span>`);
+  return `<h2>Nodes before and after the ${dryRun ? 'plan' : 'run'} <small class="legend">${keys.join('')}</small></h2>
+<div class="charts">${gauges.map((gauge) => renderChart(gauge, nodes)).join('\n')}</div>`;
+}
 
 /** One page that loads nothing, and whose policy lets only its own script run. */
-export function renderHtml(result: RunResult): string {
-  const charts = renderCharts(result);
-  const strategies = result.strategies.map(
-    ({ profile, strategy, evictions, held, note }) =>
-      `${profile} / ${strategy}: ${note ?? `${evictions} planned, ${held} held`}`,
-  );
-  const rules = heldByRule(result.held).map(({ rule, pods, meaning }) => `${rule} (${pods.length}): ${meaning}`);
+export function renderHtml(report: Report): string {
+  const { about, baseline } = report;
+  const gauges = gaugesOf(report);
+  const against = baseline ? `, against <b>${html(baseline.policy)}</b>,` : '';
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${digest(style)}; script-src ${digest(script)}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>deschedule report</title>
+<title>deschedule: ${html(about.policy)} on ${html(about.cluster)}</title>
 <style>${style}</style>
-<h1>${html(headline(result))}</h1>
-<div class="dim">deschedule, ${new Date(result.now).toISOString().replace(/\.\d+/, '')}</div>
-${result.stopped ? `<p class="stopped">Stopped early: ${html(result.stopped)}</p>` : ''}
-${list('Warnings', result.warnings)}
-${charts && `<h2>Nodes before and after the plan <small>fullest first<i class="stays"></i>stays<i class="freed"></i>freed<i class="added"></i>added</small></h2><div class="charts">${charts}</div>`}
-${list('Strategies', strategies)}
-${list('Why pods were held', rules)}
+<header>
+<h1>${html(headline(report))}</h1>
+<p class="dim">Policy <b>${html(about.policy)}</b>${against} on <b>${html(about.cluster)}</b> at ${formatTime(report.now)}</p>
+</header>
+<div class="topics">${leadingTopics(report).map(topic).join('\n')}</div>
+${totals(report)}
+<div class="topics">${[...furtherTopics(report), ...warningTopics(report)].map(topic).join('\n')}</div>
+${charts(report, gauges)}
+${heldRules(report)}
 <noscript><p>The tables of pods and nodes need JavaScript.</p></noscript>
-<main><input type="search" placeholder="Filter by pod, node, zone, strategy, rule or reason" aria-label="Filter"></main>
-<script type="application/json" id="data">${JSON.stringify(tablesOf(result)).replaceAll('<', '\\u003c')}</script>
-<script>${script}</script>
+<main>
+<input type="search" placeholder="Search by pod, workload, namespace, node, rule or reason" aria-label="Search">
+<p id="answer" role="status"></p>
+</main>
+<script type="application/json" id="data">${renderPageData(report, gauges)}</script>
+<script type="module">${script}</script>
 </html>
 `;
 }

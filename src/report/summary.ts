@@ -1,8 +1,8 @@
-// What every rendering says about a run as a whole.
+// The words that every format uses for a run, an eviction and a held pod.
 import { count, groupBy, plural, someOf } from '../model/collections.ts';
-import type { Eviction, Outcome, RunResult } from '../plan/outcome.ts';
-import type { Held, NodeSummary, Rule } from '../plan/result.ts';
 import { RULES } from '../model/rules.ts';
+import type { Eviction, Outcome, RunResult } from '../plan/outcome.ts';
+import type { Held, NodeSummary, PlannedEviction, Rule } from '../plan/result.ts';
 
 export const OUTCOMES: readonly Outcome[] = ['planned', 'evicted', 'refused', 'gone', 'failed', 'not-attempted'];
 
@@ -12,11 +12,14 @@ export const countOutcomes = ({ evictions }: RunResult) =>
     number
   >;
 
+/** Nobody would move a DaemonSet's pod or a static one, so reports for people count these and do not list them. */
+export const isFixture = ({ rule }: Held): boolean => rule === 'daemon-set' || rule === 'static-pod';
+
 export function headline(result: RunResult): string {
   const { planned, evicted, ...others } = countOutcomes(result);
   const main = result.dryRun
     ? `Dry run: ${plural(planned, 'pod')} would be evicted`
-    : `${plural(evicted, 'pod')} evicted`;
+    : `${result.leaseHeld ? 'Skipped, as another run holds the lease: ' : ''}${plural(evicted, 'pod')} evicted`;
   const rest = Object.entries(others).flatMap(([outcome, pods]) =>
     pods ? [`${pods} ${outcome.replace('-', ' ')}`] : [],
   );
@@ -24,16 +27,31 @@ export function headline(result: RunResult): string {
   return `${[main, ...rest, `${result.held.length} held`].join(', ')}, of ${size}.`;
 }
 
-/** Whatever went wrong comes first, so that no cut can hide it. */
+export const formatTime = (now: number): string => new Date(now).toISOString().replace(/\.\d+/, '');
+
+/** Whatever went wrong comes first, and then whatever hurts, so that no cut can hide it. */
 export function byUrgency(evictions: readonly Eviction[]): Eviction[] {
-  const urgency = ({ outcome }: Eviction) => ['not-attempted', 'gone', 'refused', 'failed'].indexOf(outcome);
-  return evictions.toSorted((a, b) => urgency(b) - urgency(a));
+  const trouble = ({ outcome }: Eviction) => ['not-attempted', 'gone', 'refused', 'failed'].indexOf(outcome);
+  const harm = ({ outage, kind }: Eviction) => (outage ? 2 : kind === 'force-delete' ? 1 : 0);
+  return evictions.toSorted((a, b) => trouble(b) - trouble(a) || harm(b) - harm(a));
 }
 
-/** The commonest rule first. */
-export function heldByRule(held: readonly Held[]): { rule: Rule; meaning: string; pods: Held[] }[] {
-  const groups = [...groupBy(held, ({ rule }) => rule)].map(([rule, pods]) => ({ rule, meaning: RULES[rule], pods }));
-  return groups.sort((a, b) => b.pods.length - a.pods.length);
+export interface HeldGroup {
+  readonly rule: Rule;
+  readonly meaning: string;
+  readonly total: number;
+  readonly listed: readonly Held[];
+}
+
+/** The commonest rule first, and those whose pods are only counted last. */
+export function heldByRule(held: readonly Held[]): HeldGroup[] {
+  const groups = [...groupBy(held, ({ rule }) => rule)].map(([rule, pods]) => ({
+    rule,
+    meaning: RULES[rule],
+    total: pods.length,
+    listed: pods.filter((entry) => !isFixture(entry)),
+  }));
+  return groups.sort((a, b) => b.listed.length - a.listed.length);
 }
 
 export const placeOf = ({ region, zone }: NodeSummary): string => [region, zone].filter(Boolean).join('/');
@@ -44,9 +62,30 @@ export function nodeLabeller({ nodes }: Pick<RunResult, 'nodes'>): (name?: strin
   return (name = '') => (places.get(name) ? `${name} (${places.get(name)})` : name);
 }
 
-export const destinationOf = ({ landsOn }: Pick<Eviction, 'landsOn'>, label: (name: string) => string): string =>
-  landsOn.length === 1 ? label(landsOn[0]!) : someOf(landsOn, 2) || '-';
+/** The node that the replacement got, or else those that it may get. A pod that stayed has no replacement. */
+export function landingsOf({ outcome, landedOn, landsOn }: Eviction): readonly string[] {
+  if (landedOn) return [landedOn];
+  return outcome === 'planned' || outcome === 'evicted' ? landsOn : [];
+}
 
-export const whyEvicted = ({ reason, detail }: Eviction): string => (detail ? `${reason}; ${detail}` : reason);
+export function destinationOf(eviction: Eviction, label: (name: string) => string): string {
+  const landings = landingsOf(eviction);
+  return landings.length === 1 ? label(landings[0]!) : someOf(landings, 2);
+}
+
+/** What sets an eviction apart from an ordinary one. */
+export function marksOf({ outage, kind, surge, probe }: PlannedEviction): string[] {
+  const marks = { outage, 'force-delete': kind === 'force-delete', surge, trial: probe };
+  return Object.entries(marks).flatMap(([mark, applies]) => (applies ? [mark] : []));
+}
+
+/** Such as "2 (forecast)". Undefined in a run of one wave. */
+export function waveLabeller({ evictions, dryRun }: RunResult): (eviction: Eviction) => string | undefined {
+  if (evictions.every(({ wave }) => wave === 1)) return () => undefined;
+  return ({ wave }) => (dryRun && wave > 1 ? `${wave} (forecast)` : `${wave}`);
+}
+
+export const whyEvicted = ({ reason, whyNoSurge, detail }: PlannedEviction & Partial<Eviction>): string =>
+  [reason, whyNoSurge && `no surge, as it ${whyNoSurge}`, detail].filter(Boolean).join('; ');
 
 export const whyHeld = ({ wanted, reason }: Held): string => `${wanted}, but ${reason}`;

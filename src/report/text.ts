@@ -1,44 +1,69 @@
-import type { ChalkInstance } from 'chalk';
 import { plural } from '../model/collections.ts';
 import { fullName } from '../model/pod.ts';
-import type { Outcome, RunResult } from '../plan/outcome.ts';
-import { plain } from './escape.ts';
-import { byUrgency, destinationOf, headline, heldByRule, nodeLabeller, whyEvicted, whyHeld } from './summary.ts';
+import type { Outcome } from '../plan/outcome.ts';
+import type { Report } from './report.ts';
+import {
+  byUrgency,
+  destinationOf,
+  formatTime,
+  headline,
+  heldByRule,
+  marksOf,
+  nodeLabeller,
+  waveLabeller,
+  whyEvicted,
+  whyHeld,
+} from './summary.ts';
+import { flow, paragraph, table, type Cell, type Paint, type TextStyle } from './terminal.ts';
+import { furtherTopics, leadingTopics, type Topic } from './topics.ts';
+import { formatTotal, groupName, totalsOf, type GroupTotal } from './totals.ts';
 
-const MOST_EVICTIONS = 25;
-const MOST_HELD_PER_RULE = 3;
+/** How much is shown without `--all`. */
+const MOST = { evictions: 25, heldPerRule: 3, items: 10, groups: 6 };
 
-export interface TextStyle {
-  readonly chalk: ChalkInstance;
-  /** List every pod, however many there are. */
-  readonly all?: boolean;
-  /** The terminal's width, if there is one. */
-  readonly columns?: number;
+/** The first few, and a line that counts the rest. */
+function firstOf<T>(items: readonly T[], most: number, style: TextStyle, render: (item: T) => string[]): string[] {
+  const shown = style.all ? items : items.slice(0, most);
+  const cut = items.length - shown.length;
+  const rest = cut > 0 ? paragraph([`and ${cut} more; --all lists them`, style.chalk.dim], 4, style) : [];
+  return [...shown.flatMap(render), ...rest];
 }
 
-type Paint = (text: string) => string;
-export type Cell = string | readonly [text: string, paint: Paint];
+function topicLines({ title, tone, text, items = [] }: Topic, style: TextStyle): string[] {
+  const { chalk } = style;
+  const paint = tone ? { alarm: chalk.red.bold, caution: chalk.yellow }[tone] : chalk.reset;
+  return [
+    ...paragraph([`${title}: ${text}`, paint], 0, style),
+    ...firstOf(items, MOST.items, style, (item) => paragraph(item, 4, style)),
+  ];
+}
 
-const textOf = (cell: Cell) => plain(typeof cell === 'string' ? cell : cell[0]);
-
-/** Aligned columns. If the last one does not fit the terminal, it goes on a line of its own under each row. */
-export function table(rows: readonly (readonly Cell[])[], columns = Infinity): string[] {
-  const widths: number[] = [];
-  for (const row of rows) row.forEach((cell, i) => (widths[i] = Math.max(widths[i] ?? 0, textOf(cell).length)));
-  const wraps = widths.reduce((sum, width) => sum + width + 2, 0) > columns;
-  return rows.map((row) => {
-    const cells = row.map((cell, i) => {
-      const padding = i < row.length - (wraps ? 2 : 1) ? ' '.repeat(widths[i]! - textOf(cell).length) : '';
-      return (typeof cell === 'string' ? textOf(cell) : cell[1](textOf(cell))) + padding;
-    });
-    const last = cells.pop()!;
-    return `  ${cells.join('  ')}${wraps && last ? '\n      ' : '  '}${last}`.trimEnd();
+function totalLines(report: Report, style: TextStyle): string[] {
+  const { chalk } = style;
+  const { strategies, namespaces, workloads } = totalsOf(report);
+  if (strategies.length === 0) return ['The policy enables no strategy.'];
+  const verb = report.dryRun ? 'to evict' : 'evicted';
+  const rows = strategies.map((total): Cell[] => {
+    const counts = total.evictions + total.held > 0 && `${formatTotal(report, total)} ${verb}, ${total.held} held`;
+    return [total.profile, [total.strategy, chalk.cyan], [counts, total.note].filter(Boolean).join('; ')];
   });
+  const groupLines = (title: string, groups: readonly GroupTotal[]) => {
+    const named = groups.map((group) => `${groupName(group)} (${formatTotal(report, group)})`);
+    const shown = style.all ? named : named.slice(0, MOST.groups);
+    const rest = shown.length < named.length ? `and ${named.length - shown.length} more` : '';
+    return groups.length > 0 ? [chalk.bold(title), ...flow([...shown, rest], 2, style, 0)] : [];
+  };
+  return [
+    chalk.bold('By strategy'),
+    ...table(rows, style),
+    ...groupLines('By namespace', namespaces),
+    ...groupLines('By workload', workloads),
+  ];
 }
 
-function evictionLines(result: RunResult, { chalk, all, columns }: TextStyle): string[] {
-  if (result.evictions.length === 0) return [];
-  const { green, yellow, red, dim } = chalk;
+function evictionLines(report: Report, style: TextStyle): string[] {
+  if (report.evictions.length === 0) return [];
+  const { green, yellow, red, dim, cyan, bold } = style.chalk;
   const paints: Record<Outcome, Paint> = {
     planned: green,
     evicted: green,
@@ -47,60 +72,64 @@ function evictionLines(result: RunResult, { chalk, all, columns }: TextStyle): s
     failed: red,
     'not-attempted': yellow,
   };
-  const label = nodeLabeller(result);
-  const shown = byUrgency(result.evictions).slice(0, all ? Infinity : MOST_EVICTIONS);
-  const header = ['POD', 'FROM', 'TO', 'STRATEGY', ...(result.dryRun ? [] : ['OUTCOME']), 'WHY'].map((title): Cell => [
-    title,
-    dim,
-  ]);
-  const rows = shown.map((eviction): Cell[] => [
-    [fullName(eviction.pod), paints[eviction.outcome]],
-    label(eviction.pod.nodeName),
-    destinationOf(eviction, label),
-    [eviction.strategy, chalk.cyan],
-    ...(result.dryRun ? [] : [[eviction.outcome, paints[eviction.outcome]] as const]),
-    whyEvicted(eviction),
-  ]);
-  const cut = result.evictions.length - shown.length;
-  return [
-    chalk.bold(result.dryRun ? 'Would evict' : 'Evictions'),
-    ...table([header, ...rows], columns),
-    ...(cut ? [dim(`  and ${cut} more; --all lists them`)] : []),
-    '',
-  ];
+  const label = nodeLabeller(report);
+  const waveOf = waveLabeller(report);
+  const lines = firstOf(byUrgency(report.evictions), MOST.evictions, style, (eviction) => {
+    const { pod, outcome, strategy } = eviction;
+    const destination = destinationOf(eviction, label);
+    const wave = waveOf(eviction);
+    const cells: Cell[] = [
+      [fullName(pod), paints[outcome]],
+      [report.dryRun ? '' : outcome, paints[outcome]],
+      ...marksOf(eviction).map((mark): Cell => [mark.toUpperCase(), /outage|force/.test(mark) ? red.bold : cyan]),
+      [wave ? `wave ${wave}` : '', cyan],
+      pod.nodeName ? `from ${label(pod.nodeName)}` : '',
+      destination && `to ${destination}`,
+    ];
+    return [...flow(cells, 2, style), ...paragraph([`${strategy}: it ${whyEvicted(eviction)}`, dim], 6, style)];
+  });
+  return [bold(report.dryRun ? 'Would evict' : 'Evictions'), ...lines];
 }
 
-function heldLines({ held }: RunResult, { chalk, all }: TextStyle): string[] {
+function heldLines({ held }: Report, style: TextStyle): string[] {
   if (held.length === 0) return [];
-  const groups = heldByRule(held).flatMap(({ rule, meaning, pods }) => {
-    const shown = pods.slice(0, all ? Infinity : MOST_HELD_PER_RULE);
+  const { yellow, dim, bold } = style.chalk;
+  const groups = heldByRule(held).flatMap(({ rule, meaning, total, listed }) => {
+    const shown = style.all ? listed : listed.slice(0, MOST.heldPerRule);
+    const settings = new Set(shown.flatMap(({ setting }) => setting ?? []));
+    const size = `${plural(total, 'pod')}${listed.length === 0 ? ', not listed' : ''}`;
     return [
-      `  ${chalk.yellow(rule)} ${chalk.dim(`(${plural(pods.length, 'pod')}): ${meaning}`)}`,
-      ...shown.map((entry) => `    ${plain(`${fullName(entry.pod)} ${whyHeld(entry)}`)}`),
-      ...(pods.length > shown.length ? [chalk.dim(`    and ${pods.length - shown.length} more`)] : []),
+      ...paragraph([`${rule} (${size}): ${meaning}`, yellow], 2, style),
+      ...firstOf(listed, MOST.heldPerRule, style, (it) => paragraph(`${fullName(it.pod)} ${whyHeld(it)}`, 4, style)),
+      ...[...settings].flatMap((setting) => paragraph([`To release: ${setting}`, dim], 4, style)),
     ];
   });
-  return [chalk.bold('Held'), ...groups, ''];
+  return [bold('Held'), ...groups];
 }
 
-function strategyLines({ strategies, dryRun }: RunResult, { chalk }: TextStyle): string[] {
-  if (strategies.length === 0) return ['The policy enables no strategy.', ''];
-  const rows = strategies.map(({ profile, strategy, evictions, held, note }): Cell[] => [
-    profile,
-    [strategy, chalk.cyan],
-    note ?? `${evictions} ${dryRun ? 'to evict' : 'planned'}, ${held} held`,
-  ]);
-  return [chalk.bold('Strategies'), ...table(rows), ''];
-}
-
-export function renderText(result: RunResult, style: TextStyle): string {
+export function renderText(report: Report, style: TextStyle): string {
   const { chalk } = style;
-  return [
-    ...evictionLines(result, style),
-    ...heldLines(result, style),
-    ...strategyLines(result, style),
-    ...(result.stopped ? [chalk.red(plain(`Stopped early: ${result.stopped}`))] : []),
-    chalk.bold(headline(result)),
-    '',
-  ].join('\n');
+  const { policy, cluster } = report.about;
+  // The log of a real run is its audit trail, so it leaves out no eviction.
+  const ofEvictions = { ...style, all: style.all || (!report.dryRun && !style.isTerminal) };
+  const verdict = paragraph([headline(report), chalk.bold], 0, style);
+  const subject = [`Policy: ${policy}`, `Cluster: ${cluster}`, `Time: ${formatTime(report.now)}`];
+  const sections = [
+    [
+      ...verdict,
+      ...flow(
+        subject.map((text): Cell => [text, chalk.dim]),
+        0,
+        style,
+      ),
+    ],
+    leadingTopics(report).flatMap((topic) => topicLines(topic, ofEvictions)),
+    totalLines(report, style),
+    furtherTopics(report).flatMap((topic) => topicLines(topic, ofEvictions)),
+    evictionLines(report, ofEvictions),
+    heldLines(report, style),
+    // The end is all that a terminal, or the tail of a log, still shows.
+    verdict,
+  ];
+  return `${sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
 }

@@ -1,0 +1,184 @@
+// The questions that a reviewer asks, each with its answer. The formats differ only in how they draw them.
+import { count, groupBy, plural, someOf } from '../model/collections.ts';
+import { fullName } from '../model/pod.ts';
+import type { Eviction } from '../plan/outcome.ts';
+import type { NodeSummary } from '../plan/result.ts';
+import type { Comparison, Outlook, Report } from './report.ts';
+import { byUrgency, heldByRule, marksOf, whyEvicted } from './summary.ts';
+import { groupName, isTaken, workloadOf } from './totals.ts';
+import { countStandings } from './verdicts.ts';
+
+export interface Topic {
+  readonly title: string;
+  readonly tone?: 'alarm' | 'caution';
+  /** Only our own words and numbers. */
+  readonly text: string;
+  /** These may hold text from the cluster or the policy. */
+  readonly items?: readonly string[];
+}
+
+const present = (topics: readonly (Topic | false | undefined)[]) => topics.filter((topic) => !!topic);
+
+const workloadIn = (eviction: Eviction) =>
+  groupName({ namespace: eviction.pod.namespace, workload: workloadOf(eviction) });
+
+const howTaken = (eviction: Eviction) => [eviction.strategy, ...marksOf(eviction)].join(', ');
+
+function difference({ added, removed, changed, unchanged }: Comparison): Topic {
+  const title = 'Against the baseline';
+  if (added.length + removed.length + changed.length === 0)
+    return { title, text: `No change. Both policies evict the same ${plural(unchanged, 'pod')}.` };
+  const isNewOutage = ({ was, is }: Comparison['changed'][number]) => is.outage && !was.outage;
+  const newOutages = count(added, ({ outage }) => outage) + count(changed, isNewOutage);
+  const counts = `${plural(added.length, 'eviction')} added, ${removed.length} removed, ${changed.length} changed and ${unchanged} the same.`;
+  const describe = (eviction: Eviction) => `${fullName(eviction.pod)} (${workloadOf(eviction)})`;
+  const kinds = [
+    byUrgency(added).map((it) => `+ ${describe(it)} now goes (${howTaken(it)}): it ${it.reason}`),
+    removed.map(({ was, held }) => `- ${describe(was)} now stays: ${held ? `it ${held.reason}` : 'nothing wants it'}`),
+    changed.map(({ was, is }) => `~ ${describe(is)} now goes by ${howTaken(is)}; before, by ${howTaken(was)}`),
+  ];
+  return {
+    title,
+    tone: newOutages > 0 ? 'alarm' : 'caution',
+    text: newOutages > 0 ? `${counts} The change adds ${plural(newOutages, 'outage')}.` : counts,
+    items: kinds.flat(),
+  };
+}
+
+function outages({ evictions, dryRun }: Report): Topic {
+  const taken = evictions.filter((eviction) => eviction.outage && isTaken(eviction));
+  if (taken.length === 0) return { title: 'Outages', text: 'None.' };
+  return {
+    title: 'Outages',
+    tone: 'alarm',
+    text: `${plural(taken.length, 'workload')} ${dryRun ? 'would be' : 'went'} down until a replacement is Ready.`,
+    items: taken.map((it) => `${workloadIn(it)}: its last serving pod, ${it.pod.name}, ${whyEvicted(it)}`),
+  };
+}
+
+function forceDeletions({ evictions, dryRun }: Report): Topic {
+  const taken = evictions.filter((eviction) => eviction.kind === 'force-delete' && isTaken(eviction));
+  if (taken.length === 0) return { title: 'Force deletions', text: 'None.' };
+  return {
+    title: 'Force deletions',
+    tone: 'alarm',
+    text: `${plural(taken.length, 'pod')} ${dryRun ? 'would be deleted' : 'deleted'} with no grace period.`,
+    items: taken.map((it) => `${fullName(it.pod)} on ${it.pod.nodeName} ${it.reason}`),
+  };
+}
+
+function failures({ evictions }: Report): Topic | false {
+  const failed = evictions.filter(({ outcome }) => outcome === 'failed');
+  const items = failed.map(({ pod, detail, cause }) => `${fullName(pod)}: ${detail ?? cause}`);
+  const text = `${plural(failed.length, 'eviction')} failed.`;
+  return failed.length > 0 && { title: 'Failures', tone: 'alarm', text, items };
+}
+
+function stop({ stopped, leaseHeld }: Report): Topic | false {
+  const items = stopped ? [stopped] : [];
+  if (leaseHeld)
+    return { title: 'Lease held', tone: 'caution', text: 'This run was skipped, and evicted nothing.', items };
+  return !!stopped && { title: 'Stopped early', tone: 'alarm', text: 'The run did not finish.', items };
+}
+
+function stalledWorkloads({ stalled = [] }: Report): Topic | false {
+  const text = `${plural(stalled.length, 'workload')} lost no more pods, because a replacement did not get Ready.`;
+  const items = stalled.map((workload) => `${groupName(workload)} (${workload.cause}): ${workload.detail}`);
+  return stalled.length > 0 && { title: 'Stalled', tone: 'alarm', text, items };
+}
+
+/** What comes before the totals. */
+export const leadingTopics = (report: Report): Topic[] =>
+  present([
+    report.baseline && difference(report.baseline),
+    stop(report),
+    outages(report),
+    forceDeletions(report),
+    failures(report),
+    stalledWorkloads(report),
+  ]);
+
+function balance({ nodes, dryRun }: Report): Topic | undefined {
+  const counts = countStandings(nodes);
+  if (!counts) return undefined;
+  const { over, under } = counts;
+  const after = dryRun ? 'after the plan' : 'after the run';
+  return {
+    title: 'Node balance',
+    text: `${over.before} overused and ${under.before} underused before; ${over.after} overused and ${under.after} underused ${after}.`,
+  };
+}
+
+function emptied({ emptiedNodes: items, dryRun }: Report): Topic | false {
+  const text = `${plural(items.length, 'node')} ${dryRun ? 'would be left' : 'left'} with only DaemonSet and static pods.`;
+  return items.length > 0 && { title: 'Empty nodes', text, items };
+}
+
+function waves({ evictions, dryRun }: Report): Topic | false {
+  const sizes = [...groupBy(evictions, ({ wave }) => wave).values()].map((wave) => `${wave.length}`);
+  const certainty = dryRun ? ' The first wave is exact, and the later ones are a forecast.' : '';
+  const text = `${sizes.length}, with these numbers of evictions: ${someOf(sizes, 20)}.${certainty}`;
+  return sizes.length > 1 && { title: 'Waves', text };
+}
+
+function endOfNodes(nodes: readonly NodeSummary[], emptiedNodes: readonly string[]): string[] {
+  const counts = countStandings(nodes);
+  return [
+    ...(counts ? [`${plural(counts.over.after, 'node')} overused`, `${counts.under.after} underused`] : []),
+    ...(emptiedNodes.length > 0 ? [`${plural(emptiedNodes.length, 'node')} emptied`] : []),
+  ];
+}
+
+function laterWork({ unit, rounds, evictions, outages: down, comesToRest }: Outlook): string {
+  if (unit === 'wave') return comesToRest ? 'This run finishes the job.' : 'Work is left after the waves shown.';
+  if (rounds === 0 && comesToRest) return 'No further run is needed.';
+  const work = `${plural(evictions, 'more eviction')}${down > 0 ? ` and ${plural(down, 'outage')}` : ''}`;
+  const runs = `${comesToRest ? '' : 'at least '}${plural(rounds, 'more run')}`;
+  return `The job will take ${runs}, with ${work}. With execution.waves, one run does it all.`;
+}
+
+function forecast({ outlook, evictions }: Report): Topic | false {
+  if (!outlook || evictions.length === 0) return false;
+  const rules = heldByRule(outlook.stillHeld).map(({ rule, total }) => `${total} ${rule}`);
+  const held = `${plural(outlook.stillHeld.length, 'pod')} still held${rules.length > 0 ? ` (${rules.join(', ')})` : ''}`;
+  const end = [...endOfNodes(outlook.nodes, outlook.emptiedNodes), held].join(', ');
+  return {
+    title: 'Forecast',
+    tone: outlook.unit === 'run' && outlook.outages > 0 ? 'caution' : undefined,
+    text: `${laterWork(outlook)} ${outlook.comesToRest ? 'In the end' : 'By then'}: ${end}.`,
+  };
+}
+
+function surges({ evictions }: Report): Topic | false {
+  const surged = evictions.filter((eviction) => eviction.surge && isTaken(eviction));
+  const text = `For ${plural(surged.length, 'pod')}, the replacement serves before the old pod goes.`;
+  return surged.length > 0 && { title: 'Surges', text, items: [...new Set(surged.map(workloadIn))] };
+}
+
+function steered({ steering, leaseHeld }: Report): Topic | false {
+  const text = `A soft taint on ${plural(steering.length, 'node')} keeps the replacements away.`;
+  const items = steering.map(({ node, purpose }) => `${node}, to ${purpose} it`);
+  return steering.length > 0 && !leaseHeld && { title: 'Steering', text, items };
+}
+
+function assumed({ assumptions: items }: Report): Topic | false {
+  return items.length > 0 && { title: 'Assumptions', tone: 'caution', text: 'The plan rests on these.', items };
+}
+
+function leftBehind({ leftovers = [] }: Report): Topic | false {
+  const isOpen = leftovers.some(({ outcome }) => outcome === 'found' || outcome === 'failed');
+  const advice = isOpen ? ' The next real run, or deschedule cleanup, deals with what remains.' : '';
+  const text = `An earlier run left ${plural(leftovers.length, 'change')} unfinished.${advice}`;
+  const items = leftovers.map(
+    ({ kind, name, outcome, detail }) => `${kind.replace('-', ' ')} ${name}: ${outcome}${detail ? `; ${detail}` : ''}`,
+  );
+  return leftovers.length > 0 && { title: 'Leftovers', tone: isOpen ? 'caution' : undefined, text, items };
+}
+
+/** What comes after the totals. */
+export const furtherTopics = (report: Report): Topic[] =>
+  present([balance, emptied, waves, forecast, surges, steered, assumed, leftBehind].map((topic) => topic(report)));
+
+/** For the formats that are read away from the log, which has the warnings too. */
+export const warningTopics = ({ warnings: items }: Report): Topic[] =>
+  present([items.length > 0 && { title: 'Warnings', tone: 'caution', text: `${items.length}.`, items }]);
