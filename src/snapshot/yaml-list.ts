@@ -5,7 +5,10 @@ import { explainYamlError } from '../yaml/errors.ts';
 import { ListSyntaxError, type ListHandlers } from '../wire/json-list.ts';
 
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
-const BATCH_LENGTH = 2 ** 20;
+/** A file up to this length is parsed whole, so that its aliases work. */
+const WHOLE_FILE_LENGTH = 2 ** 20;
+/** The parser's garbage from a batch this small is collected cheaply. */
+const BATCH_LENGTH = 2 ** 16;
 const MAX_BATCH_LENGTH = 4 * 2 ** 20;
 
 /** js-yaml parses only whole documents, so a large file is cut into batches, between documents or entries of `items`. */
@@ -23,7 +26,7 @@ export class YamlListReader {
   write(piece: string): void {
     const text = (this.#text += piece);
     if (text.length > MAX_BATCH_LENGTH) throw new ListSyntaxError('holds an object larger than 4 MiB; use -o json');
-    if (text.length < BATCH_LENGTH) return;
+    if (text.length < (this.#linesBefore === 0 ? WHOLE_FILE_LENGTH : BATCH_LENGTH)) return;
     const documentAt = text.lastIndexOf('\n---');
     const opening = documentAt > 0 ? undefined : /^items:\r?\n( *- )/m.exec(text);
     const cut = (opening ? text.lastIndexOf(`\n${opening[1]}`) : documentAt) + 1;

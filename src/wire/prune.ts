@@ -25,6 +25,18 @@ function expect<T>(holds: boolean, value: T, expected: string): T {
 
 const integer: Pruner = (value) => expect(Number.isInteger(value), value, 'a whole number');
 
+/** Dates are slow, and an object often has the same one several times in a row. */
+function rememberingLast<In, Out>(compute: (input: In) => Out): (input: In) => Out {
+  let last: { input: In; output: Out } | undefined;
+  return (input) => {
+    if (last?.input !== input) last = { input, output: compute(input) };
+    return last.output;
+  };
+}
+
+const isTime = rememberingLast((text: string) => /^\d{4}-/.test(text) && !Number.isNaN(Date.parse(text)));
+const formatTime = rememberingLast((seconds: number) => new Date(seconds * 1000).toISOString().replace('.000', ''));
+
 const SCALARS: Readonly<Record<string, Pruner>> = {
   string: (value) => expect(typeof value === 'string', value, 'text'),
   bool: (value) => expect(typeof value === 'boolean', value, 'true or false'),
@@ -35,14 +47,9 @@ const SCALARS: Readonly<Record<string, Pruner>> = {
     return expect(typeof amount === 'string' || typeof amount === 'number', amount, 'a quantity');
   },
   Time(value) {
-    if (!isMapping(value))
-      return expect(
-        typeof value === 'string' && /^\d{4}-/.test(value) && !Number.isNaN(Date.parse(value)),
-        value,
-        'a time',
-      );
+    if (!isMapping(value)) return expect(typeof value === 'string' && isTime(value), value, 'a time');
     const seconds = toSeconds(value as api.Time);
-    return seconds && new Date(seconds * 1000).toISOString().replace('.000', '');
+    return seconds && formatTime(seconds);
   },
 };
 
@@ -55,6 +62,7 @@ function within(step: string | number, prune: Pruner, value: unknown): unknown {
   }
 }
 
+/** An empty list or map is left out, as Kubernetes leaves it out. */
 function fieldPruner(key: string, type: string): Pruner {
   const { shape, of } = parseType(type);
   const prune = SCALARS[of] ?? messagePruner(of);
@@ -65,30 +73,34 @@ function fieldPruner(key: string, type: string): Pruner {
       return items.length > 0 ? items.map((item, i) => within(i, prune, item)) : undefined;
     };
   return (value) => {
-    const entries = Object.entries(expect(isMapping(value), value as Mapping, 'a mapping'));
-    const kept = key === 'annotations' ? entries.filter(([name]) => READ_ANNOTATIONS.has(name)) : entries;
-    return kept.length > 0
-      ? Object.fromEntries(kept.map(([name, item]) => [name, within(name, prune, item)]))
-      : undefined;
+    const given = expect(isMapping(value), value as Mapping, 'a mapping');
+    let kept: Mapping | undefined;
+    for (const name in given)
+      if (key !== 'annotations' || READ_ANNOTATIONS.has(name)) (kept ??= {})[name] = within(name, prune, given[name]);
+    return kept;
   };
 }
 
+/** The pruners of a message's fields, by the names that they have in JSON or in protobuf. */
+function fieldPruners(name: string): [string, Pruner][] {
+  return Object.entries(MESSAGES[name]!).flatMap(([key, [, type]]): [string, Pruner][] => [
+    [key, fieldPruner(key, type)],
+    ...(INLINED.includes(key) ? fieldPruners(type) : []),
+  ]);
+}
+
 const messagePruner = memo((name: string): Pruner => {
-  const fields = Object.entries(MESSAGES[name]!).map(([key, [, type]]) => ({
-    key,
-    isInlined: INLINED.includes(key),
-    prune: fieldPruner(key, type),
-  }));
+  const fields = new Map(fieldPruners(name).map(([key, prune]) => [key, { prune, isInlined: INLINED.includes(key) }]));
   return (value) => {
     const given = expect(isMapping(value), value as Mapping, 'a mapping');
     const kept: Mapping = {};
-    for (const { key, isInlined, prune } of fields) {
+    for (const key in given) {
       const item = given[key];
-      if (isInlined) Object.assign(kept, prune(item ?? given));
-      else if (item != null && item !== '') {
-        const pruned = within(key, prune, item);
-        if (pruned !== undefined) kept[key] = pruned;
-      }
+      const field = item === null || item === undefined || item === '' ? undefined : fields.get(key);
+      if (!field) continue;
+      const pruned = within(key, field.prune, item);
+      if (field.isInlined) Object.assign(kept, pruned);
+      else if (pruned !== undefined) kept[key] = pruned;
     }
     return kept;
   };
