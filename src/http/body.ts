@@ -1,10 +1,10 @@
 import type { IncomingMessage } from 'node:http';
 import { pipeline, type Readable } from 'node:stream';
-import { finished } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { decodeObject, PROTOBUF } from '../wire/protobuf.ts';
 
 const MAX_OBJECT_BYTES = 32 * 2 ** 20;
+const INFLATED_CHUNK_BYTES = 2 ** 18;
 
 /** Takes a reply's body as it arrives. */
 export interface BodyReader<T> {
@@ -35,19 +35,23 @@ export function objectReader<T>(name: string, isProtobuf: boolean): BodyReader<T
 
 export const ignoreBody = (): BodyReader<void> => ({ write() {}, end() {} });
 
+/** Iterating a stream gives all that has arrived as one chunk. */
+async function* inLargeChunks(reply: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  yield* reply;
+}
+
+/**
+ * Every chunk into or out of zlib costs a trip to another thread, and the API server sends chunks of 2 KiB.
+ * The room for two chunks lets that thread inflate the next while this one is decoded.
+ */
+function inflate(reply: IncomingMessage): Readable {
+  const sizes = { chunkSize: INFLATED_CHUNK_BYTES, readableHighWaterMark: 2 * INFLATED_CHUNK_BYTES };
+  return pipeline(reply, inLargeChunks, createGunzip(sizes), () => {});
+}
+
 export async function readBody<T>(reply: IncomingMessage, read: (isProtobuf: boolean) => BodyReader<T>): Promise<T> {
   const reader = read(reply.headers['content-type']?.startsWith(PROTOBUF) ?? false);
-  const body: Readable =
-    reply.headers['content-encoding'] === 'gzip'
-      ? pipeline(reply, createGunzip({ chunkSize: 2 ** 16 }), () => {})
-      : reply;
-  body.on('data', (chunk: Buffer) => {
-    try {
-      if (!body.destroyed) reader.write(chunk);
-    } catch (error) {
-      body.destroy(error as Error);
-    }
-  });
-  await finished(body);
+  const body = reply.headers['content-encoding'] === 'gzip' ? inflate(reply) : reply;
+  for await (const chunk of body) reader.write(chunk);
   return reader.end();
 }

@@ -57,7 +57,8 @@ export class YamlListReader {
       throw new ListSyntaxError(why);
     };
     try {
-      const documents = loadAll(text, { schema: SCHEMA });
+      // The parser's strings are views of the text, so one kept name would keep its whole batch in memory.
+      const documents = structuredClone(loadAll(text, { schema: SCHEMA }));
       const mayHaveAliases = /[\s[,]\*/.test(text);
       return mayHaveAliases ? (expand(documents, refuse, { values: 200_000 + text.length }) as unknown[]) : documents;
     } catch (error) {
