@@ -13,7 +13,7 @@ import { SNAPSHOT_ANNOTATIONS, SNAPSHOT_VERSION } from './format.ts';
 import { YamlListReader } from './yaml-list.ts';
 
 /** Many clusters have none of these, and a pod that needs one is kept with its reason. */
-const OFTEN_ABSENT: readonly Kind[] = ['Event', 'CSINode', 'VolumeAttachment', 'ReplicationController', 'Service'];
+const OFTEN_ABSENT: readonly Kind[] = ['CSINode', 'VolumeAttachment', 'ReplicationController', 'Service'];
 
 const BY_LOWER_CASE = new Map(KINDS.map((kind) => [kind.toLowerCase(), kind]));
 const isKind = (kind: unknown): kind is Kind => typeof kind === 'string' && Object.hasOwn(RESOURCES, kind);
@@ -62,7 +62,7 @@ class SnapshotCollector implements ListHandlers {
     if (!isKind(kind) || !this.#wanted.includes(kind)) return;
     // A custom resource may share a name with one of ours, as Knative's Service does.
     const { apiVersion } = RESOURCES[kind];
-    if (kind !== 'Event' && groupOf(`${item.apiVersion ?? apiVersion}`) !== groupOf(apiVersion)) return;
+    if (groupOf(`${item.apiVersion ?? apiVersion}`) !== groupOf(apiVersion)) return;
 
     const { name, namespace = '', uid } = isMapping(item.metadata) ? item.metadata : ({} as Mapping);
     if (typeof name !== 'string') throw new ListSyntaxError(`has no metadata.name in ${place}`);

@@ -37,6 +37,9 @@ function rememberingLast<In, Out>(compute: (input: In) => Out): (input: In) => O
 const isTime = rememberingLast((text: string) => /^\d{4}-/.test(text) && !Number.isNaN(Date.parse(text)));
 const formatTime = rememberingLast((seconds: number) => new Date(seconds * 1000).toISOString().replace('.000', ''));
 
+/** The `type` of a protobuf IntOrString. */
+const HOLDS_STRING = 1;
+
 const SCALARS: Readonly<Record<string, Pruner>> = {
   string: (value) => expect(typeof value === 'string', value, 'text'),
   bool: (value) => expect(typeof value === 'boolean', value, 'true or false'),
@@ -45,6 +48,10 @@ const SCALARS: Readonly<Record<string, Pruner>> = {
   Quantity(value) {
     const amount = isMapping(value) ? value.string : value;
     return expect(typeof amount === 'string' || typeof amount === 'number', amount, 'a quantity');
+  },
+  IntOrString(value) {
+    if (isMapping(value) && 'intVal' in value) return value.type === HOLDS_STRING ? value.strVal : (value.intVal ?? 0);
+    return expect(typeof value === 'string' || Number.isInteger(value), value, 'a whole number or a percentage');
   },
   Time(value) {
     if (!isMapping(value)) return expect(typeof value === 'string' && isTime(value), value, 'a time');
