@@ -1,17 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import pLimit from 'p-limit';
-import { MOVE_ANNOTATIONS, MOVE_LABEL } from '../model/annotations.ts';
 import { plural } from '../model/collections.ts';
 import type { Pod } from '../model/pod.ts';
-import { workloadKey } from '../model/workloads.ts';
 import type { PlannedEviction } from '../plan/result.ts';
 import { ignoreBody, type Client } from '../http/client.ts';
 import { microTime } from './lease.ts';
 import { hasCode } from '../http/request-error.ts';
-import { pathOf, RESOURCES } from '../wire/resources.ts';
+import { pathOf } from '../wire/resources.ts';
 import { retrying } from '../http/retry.ts';
 
+const EVENTS = { apiVersion: 'events.k8s.io/v1', plural: 'events' };
 const CONCURRENCY = 4;
 const MOST_FAILURES_IN_A_ROW = 8;
 const MAX_NOTE_BYTES = 1000;
@@ -32,17 +31,9 @@ export class Events {
   }
 
   /** `before` is a time on the server's clock that is no later than the eviction. */
-  evicted({ pod, kind, strategy, reason }: PlannedEviction, before: number): void {
-    const move = kind === 'move' && {
-      labels: { [MOVE_LABEL]: 'true' },
-      annotations: {
-        [MOVE_ANNOTATIONS.workload]: workloadKey(pod),
-        [MOVE_ANNOTATIONS.from]: pod.nodeName,
-        [MOVE_ANNOTATIONS.at]: new Date(before).toISOString(),
-      },
-    };
+  evicted({ pod, kind, strategy, reason }: PlannedEviction, _before: number): void {
     const verb = kind === 'force-delete' ? 'Force-deleted' : 'Evicted';
-    this.#send(pod, 'Normal', strategy, `${verb} from ${pod.nodeName} by deschedule: the pod ${reason}`, move || {});
+    this.#send(pod, 'Normal', strategy, `${verb} from ${pod.nodeName} by deschedule: the pod ${reason}`, {});
   }
 
   failed(pod: Pod, why: string): void {
@@ -57,7 +48,7 @@ export class Events {
 
   #send({ namespace, name, uid }: Pod, type: string, reason: string, note: string, metadata: object): void {
     const body = {
-      apiVersion: RESOURCES.Event.apiVersion,
+      apiVersion: EVENTS.apiVersion,
       kind: 'Event',
       metadata: {
         name: `${name.slice(0, 200).replace(/[-.]+$/, '')}.${randomBytes(8).toString('hex')}`,
@@ -81,7 +72,7 @@ export class Events {
     const request = {
       action: 'create events.events.k8s.io',
       method: 'POST',
-      path: pathOf(RESOURCES.Event, namespace),
+      path: pathOf(EVENTS, namespace),
       body,
       signal,
     } as const;

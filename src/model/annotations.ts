@@ -1,3 +1,5 @@
+import { RECORD_ANNOTATION } from './marks.ts';
+
 /** The pod annotations that we read. A snapshot keeps these and no others. */
 export const POD_ANNOTATIONS = {
   evict: 'descheduler.alpha.kubernetes.io/evict',
@@ -14,27 +16,22 @@ export const POD_ANNOTATIONS = {
 /** The older way for a claim to name its storage class, which still overrides the spec. */
 export const STORAGE_CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
 
-/** The Event of a move has this label, with the value "true", so that later runs can list just those. */
-export const MOVE_LABEL = 'deschedule/move';
-
-/** What the Event of a move records. Later runs read it to see whether the move worked. */
-export const MOVE_ANNOTATIONS = {
-  /** The UID of the pod's owner. */
-  workload: 'deschedule/workload',
-  from: 'deschedule/from',
-  /** RFC 3339, by the server's clock, no later than the eviction. */
-  at: 'deschedule/at',
-} as const;
+/** Either of these, set to "true", tells an autoscaler never to remove a node. */
+export const KEEP_NODE_ANNOTATIONS = [
+  'cluster-autoscaler.kubernetes.io/scale-down-disabled',
+  POD_ANNOTATIONS.doNotDisrupt,
+] as const;
 
 export const READ_ANNOTATIONS: ReadonlySet<string> = new Set([
   ...Object.values(POD_ANNOTATIONS),
-  ...Object.values(MOVE_ANNOTATIONS),
+  ...KEEP_NODE_ANNOTATIONS,
   STORAGE_CLASS_ANNOTATION,
+  RECORD_ANNOTATION,
 ]);
 
 type Annotations = Readonly<Record<string, string>>;
 
-export const isSetTo = (annotations: Annotations, key: string, value: 'true' | 'false'): boolean =>
+export const isSetTo = (annotations: Annotations, key: string, value: string): boolean =>
   annotations[key]?.trim().toLowerCase() === value;
 
 /** The pod asks to be evictable whatever protects it. */
@@ -43,3 +40,9 @@ export const invitesEviction = (annotations: Annotations): boolean =>
 
 export const isStatic = (annotations: Annotations): boolean =>
   POD_ANNOTATIONS.mirror in annotations || (annotations[POD_ANNOTATIONS.source] ?? 'api') !== 'api';
+
+/** An eviction only asks the pod's controller to migrate it live, as KubeVirt does with a virtual machine. */
+export const migratesLive = (annotations: Annotations): boolean => POD_ANNOTATIONS.requestEvictOnly in annotations;
+
+export const isMigrating = (annotations: Annotations): boolean =>
+  migratesLive(annotations) && POD_ANNOTATIONS.evictionInProgress in annotations;

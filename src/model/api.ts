@@ -8,6 +8,8 @@ type List<T> = readonly T[];
 export type Time = string | { readonly seconds: number };
 /** Text or a bare number in JSON, a message in protobuf. */
 export type Quantity = string | number | { readonly string: string };
+/** A number or a percentage in JSON, a message in protobuf. */
+export type IntOrString = string | number | Fields<{ type: number; intVal: number; strVal: string }>;
 export type ResourceList = Readonly<Record<string, Quantity>>;
 export type StringMap = Readonly<Record<string, string>>;
 
@@ -97,6 +99,7 @@ export type Volume = VolumeSource & Fields<{ name: string; volumeSource: VolumeS
 export type PodSpec = Fields<{
   nodeName: string;
   schedulerName: string;
+  restartPolicy: string;
   priority: number;
   preemptionPolicy: string;
   nodeSelector: StringMap;
@@ -110,6 +113,19 @@ export type PodSpec = Fields<{
   volumes: List<Volume>;
   resourceClaims: List<Fields<{ name: string }>>;
   schedulingGates: List<Fields<{ name: string }>>;
+  workloadRef: object;
+  schedulingGroup: object;
+  evictionResponders: List<object>;
+}>;
+
+/** A template's requests are not yet defaulted from its limits, as a pod's are. */
+export type TemplateResources = Fields<{ requests: ResourceList; limits: ResourceList }>;
+export type TemplateContainer = Fields<{ resources: TemplateResources; restartPolicy: string }>;
+export type TemplateSpec = Fields<{
+  nodeName: string;
+  containers: List<TemplateContainer>;
+  initContainers: List<TemplateContainer>;
+  resources: Resources;
 }>;
 
 export type ContainerStatus = Fields<{
@@ -130,11 +146,16 @@ export type PodStatus = Fields<{
   containerStatuses: List<ContainerStatus>;
   initContainerStatuses: List<ContainerStatus>;
   ephemeralContainerStatuses: List<ContainerStatus>;
+  extendedResourceClaimStatus: object;
+  allocatedResources: ResourceList;
+  resources: Resources;
 }>;
 
 type Resource<T = object> = Fields<{ metadata: ObjectMeta } & T>;
-type Controller<Selector> = Resource<{
-  spec: Fields<{ replicas: number; selector: Selector; template: Fields<{ spec: Fields<{ nodeName: string }> }> }>;
+type Controller<Selector, More = object> = Resource<{
+  spec: Fields<
+    { replicas: number; minReadySeconds: number; selector: Selector; template: Fields<{ spec: TemplateSpec }> } & More
+  >;
 }>;
 type PersistentVolumeSource = Fields<{ csi: Fields<{ driver: string }> }>;
 
@@ -154,7 +175,7 @@ export interface Objects {
   Namespace: Resource;
   PriorityClass: Resource<{ value: number }>;
   PodDisruptionBudget: Resource<{
-    spec: Fields<{ selector: LabelSelector; unhealthyPodEvictionPolicy: string }>;
+    spec: Fields<{ minAvailable: IntOrString; selector: LabelSelector; unhealthyPodEvictionPolicy: string }>;
     status: Fields<{
       observedGeneration: number;
       disruptionsAllowed: number;
@@ -165,7 +186,20 @@ export interface Objects {
     }>;
   }>;
   ReplicaSet: Controller<LabelSelector>;
-  StatefulSet: Controller<LabelSelector>;
+  StatefulSet: Controller<LabelSelector, { podManagementPolicy: string; ordinals: Fields<{ start: number }> }>;
+  Deployment: Resource<{
+    spec: Fields<{ strategy: Fields<{ type: string; rollingUpdate: Fields<{ maxSurge: IntOrString }> }> }>;
+    status: Fields<{ observedGeneration: number }>;
+  }>;
+  ResourceQuota: Resource<{
+    spec: Fields<{ scopes: List<string>; scopeSelector: object }>;
+    status: Fields<{ hard: ResourceList; used: ResourceList }>;
+  }>;
+  StorageClass: Resource<{
+    provisioner: string;
+    volumeBindingMode: string;
+    allowedTopologies: List<Fields<{ matchLabelExpressions: List<Fields<{ key: string; values: List<string> }>> }>>;
+  }>;
   ReplicationController: Controller<StringMap>;
   Service: Resource<{ spec: Fields<{ selector: StringMap }> }>;
   PersistentVolumeClaim: Resource<{
@@ -183,8 +217,8 @@ export interface Objects {
   VolumeAttachment: Resource<{
     spec: Fields<{ nodeName: string; source: Fields<{ persistentVolumeName: string }> }>;
   }>;
-  /** Only the Events that carry our move label; see `annotations.ts`. */
-  Event: Resource;
+  /** Only the one that holds the record of earlier runs matters. */
+  Lease: Resource;
   NodeMetrics: Resource<{ usage: ResourceList }>;
   PodMetrics: Resource<{ containers: List<Fields<{ usage: ResourceList }>> }>;
 }

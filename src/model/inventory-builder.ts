@@ -1,12 +1,35 @@
-import { MOVE_ANNOTATIONS, STORAGE_CLASS_ANNOTATION } from './annotations.ts';
+import { STORAGE_CLASS_ANNOTATION } from './annotations.ts';
 import type * as api from './api.ts';
 import { append, compareText, getOrMake, NONE, someOf } from './collections.ts';
 import { mapAll, toSelection } from './constraints.ts';
-import type { Budget, Claim, Controller, Inventory, PersistentVolume, RecentMove } from './inventory.ts';
+import type {
+  Budget,
+  Claim,
+  Controller,
+  Deployment,
+  Inventory,
+  PersistentVolume,
+  Quota,
+  StorageClass,
+} from './inventory.ts';
+import { RECORD_ANNOTATION } from './marks.ts';
+import { readNode, readyConditionOf } from './node-reader.ts';
 import { locationOf, REGION, ZONE, type Node } from './node.ts';
+import {
+  keyOf,
+  nameOf,
+  namespaceOf,
+  toBudget,
+  toController,
+  toDeployment,
+  toQuota,
+  toStatefulSet,
+  toStorageClass,
+} from './object-readers.ts';
 import { PodReader } from './pod-reader.ts';
 import { byName, type Amounts, type NodeSelection, type Pod } from './pod.ts';
 import { pool } from './pool.ts';
+import { parseRecord, type RunRecord } from './record.ts';
 import { toAmounts } from './requests.ts';
 import { fromLabels, fromLabelSelector, type Labels, type Selector } from './selector.ts';
 import { toSeconds } from './time.ts';
@@ -43,41 +66,15 @@ interface Converted {
   PersistentVolume: [string, PersistentVolume];
   CSINode: [string, Map<string, number>];
   VolumeAttachment: [node: string, volume: string];
-  Event: RecentMove;
+  Deployment: [string, Deployment];
+  ResourceQuota: Quota;
+  StorageClass: [string, StorageClass];
+  Lease: RunRecord;
   NodeMetrics: [string, Amounts];
   PodMetrics: [string, Amounts];
 }
 
-type Named = { readonly metadata?: api.ObjectMeta | null };
-const nameOf = ({ metadata }: Named) => metadata?.name ?? '';
-const namespaceOf = ({ metadata }: Named) => metadata?.namespace || 'default';
-const keyOf = (object: Named) => `${namespaceOf(object)}/${nameOf(object)}`;
 const minorOf = (version: string | null | undefined) => Number(/^v?1\.(\d+)/.exec(version ?? '')?.[1]) || undefined;
-
-function toController(
-  { metadata, spec }: api.Objects['ReplicaSet' | 'ReplicationController'],
-  selector: Selector,
-): [string, Controller] | undefined {
-  // A Deployment keeps about ten empty ReplicaSets behind each live one.
-  if (spec?.replicas === 0) return undefined;
-  const nodeName = spec?.template?.spec?.nodeName || undefined;
-  return [metadata?.uid ?? '', { replicas: spec?.replicas ?? 1, selector, nodeName }];
-}
-
-function toBudget(object: api.Objects['PodDisruptionBudget']): Budget {
-  const { metadata, spec, status } = object;
-  return {
-    namespace: namespaceOf(object),
-    name: nameOf(object),
-    selector: fromLabelSelector(spec?.selector),
-    allowed: status?.disruptionsAllowed ?? 0,
-    currentHealthy: status?.currentHealthy ?? 0,
-    desiredHealthy: status?.desiredHealthy ?? 0,
-    disruptedPods: Object.keys(status?.disruptedPods ?? {}).length,
-    stale: (status?.observedGeneration ?? 0) < (metadata?.generation ?? 0),
-    alwaysAllowsUnready: spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow',
-  };
-}
 
 /** The one conversion from Kubernetes objects to the model. It keeps no object that it is given. */
 export class InventoryBuilder implements ObjectSink {
@@ -100,7 +97,10 @@ export class InventoryBuilder implements ObjectSink {
     PriorityClass: (object) => [nameOf(object), object.value ?? 0],
     PodDisruptionBudget: toBudget,
     ReplicaSet: (object) => toController(object, fromLabelSelector(object.spec?.selector)),
-    StatefulSet: (object) => toController(object, fromLabelSelector(object.spec?.selector)),
+    StatefulSet: toStatefulSet,
+    Deployment: toDeployment,
+    ResourceQuota: toQuota,
+    StorageClass: toStorageClass,
     ReplicationController: (object) => toController(object, fromLabels(object.spec?.selector)),
     Service: (object) => ({ namespace: namespaceOf(object), selector: fromLabels(object.spec?.selector) }),
     PersistentVolumeClaim: (object) => [
@@ -129,10 +129,9 @@ export class InventoryBuilder implements ObjectSink {
       new Map(mapAll(object.spec?.drivers, (driver) => [driver.name ?? '', driver.allocatable?.count ?? Infinity])),
     ],
     VolumeAttachment: ({ spec }) => [spec?.nodeName ?? '', spec?.source?.persistentVolumeName ?? ''],
-    Event: ({ metadata }) => {
-      const [workload, from, time] = Object.values(MOVE_ANNOTATIONS).map((key) => metadata?.annotations?.[key]);
-      const at = toSeconds(time);
-      return workload && from && at ? { workload, from, at } : undefined;
+    Lease: ({ metadata }) => {
+      const text = metadata?.annotations?.[RECORD_ANNOTATION];
+      return text === undefined ? undefined : parseRecord(text);
     },
     NodeMetrics: (object) => this.#sample(nameOf(object), [object.usage]),
     PodMetrics: (object) =>
@@ -173,13 +172,16 @@ export class InventoryBuilder implements ObjectSink {
         ...this.#all('StatefulSet'),
         ...this.#all('ReplicationController'),
       ]),
+      deployments: new Map(this.#all('Deployment')),
+      quotas: this.#all('ResourceQuota').sort(byName),
+      storageClasses: new Map(this.#all('StorageClass')),
       services: this.#all('Service').filter(({ selector }) => selector.length > 0),
       claims: new Map(this.#all('PersistentVolumeClaim')),
       volumes: new Map(this.#all('PersistentVolume')),
       attachLimits: new Map(this.#all('CSINode')),
       attachments,
       images: this.#images,
-      moves: this.#all('Event'),
+      record: this.#all('Lease')[0],
       nodeUsage: new Map(this.#all('NodeMetrics')),
       podUsage: new Map(this.#all('PodMetrics')),
       samples,
@@ -207,7 +209,7 @@ export class InventoryBuilder implements ObjectSink {
   }
 
   #toNode(object: api.Objects['Node']): Converted['Node'] {
-    const { metadata, spec, status } = object;
+    const { status } = object;
     const name = nameOf(object);
     for (const { names, sizeBytes } of status?.images ?? NONE)
       for (const imageName of names ?? NONE) {
@@ -215,22 +217,8 @@ export class InventoryBuilder implements ObjectSink {
         image.size = Math.max(image.size, sizeBytes ?? 0);
         image.nodes.push(name);
       }
-    const ready = status?.conditions?.find((condition) => condition.type === 'Ready');
-    if (!ready) this.#silentNodes.add(name);
-    const room = Object.keys(status?.allocatable ?? {}).length ? status?.allocatable : status?.capacity;
-    const node = {
-      name,
-      labels: metadata?.labels ?? {},
-      taints: mapAll(spec?.taints, ({ key, value, effect }) => ({
-        key: key ?? '',
-        value: value ?? '',
-        effect: effect ?? '',
-      })),
-      cordoned: spec?.unschedulable ?? false,
-      ready: ready?.status === 'True',
-      readyChangedAt: toSeconds(ready ? ready.lastTransitionTime : metadata?.creationTimestamp),
-      allocatable: this.#amounts(`the capacity of node ${name}`, [room]),
-    };
+    if (!readyConditionOf(object)) this.#silentNodes.add(name);
+    const node = readNode(object, (room) => this.#amounts(`the capacity of node ${name}`, [room]));
     return { node, minorVersion: minorOf(status?.nodeInfo?.kubeletVersion) };
   }
 }

@@ -1,6 +1,7 @@
 import type { Kind } from './api.ts';
 import type { Node } from './node.ts';
-import type { Amounts, NodeSelection, Pod } from './pod.ts';
+import type { Amounts, NodeSelection, Owner, Pod } from './pod.ts';
+import type { RunRecord } from './record.ts';
 import type { Labels, Selector } from './selector.ts';
 
 export interface Budget {
@@ -14,14 +15,47 @@ export interface Budget {
   /** The controller has not yet seen the current spec. */
   readonly stale: boolean;
   readonly alwaysAllowsUnready: boolean;
+  /** It asks for a minimum that one more healthy pod would exceed, so a surge can make room in it. */
+  readonly opensWithExtraPod: boolean;
 }
 
 /** A ReplicaSet, StatefulSet or ReplicationController. */
 export interface Controller {
+  readonly namespace: string;
   readonly replicas: number;
+  readonly minReadySeconds: number;
   readonly selector: Selector;
   /** Its template names a node, so its pods bypass the scheduler. */
   readonly nodeName?: string;
+  /** Its template's. */
+  readonly requests: Amounts;
+  /** What controls it in turn, such as a Deployment. */
+  readonly parent?: Owner;
+  /** Set for an OrderedReady StatefulSet. */
+  readonly firstOrdinal?: number;
+}
+
+export interface Deployment {
+  readonly recreates: boolean;
+  /** Its maxSurge is above 0. */
+  readonly allowsExtraPod: boolean;
+  /** Its controller has not yet seen the current spec. */
+  readonly isChanging: boolean;
+}
+
+export interface Quota {
+  readonly namespace: string;
+  readonly name: string;
+  readonly hard: Amounts;
+  readonly used: Amounts;
+}
+
+export interface StorageClass {
+  readonly provisioner: string;
+  /** A volume is made where the pod is scheduled, not before. */
+  readonly waitsForPod: boolean;
+  /** Its allowedTopologies. */
+  readonly selection: NodeSelection;
 }
 
 export interface Claim {
@@ -38,12 +72,6 @@ export interface PersistentVolume {
   readonly selection: NodeSelection;
   /** Its zone and region labels. */
   readonly location: Labels;
-}
-
-export interface RecentMove {
-  readonly workload: string;
-  readonly from: string;
-  readonly at: number;
 }
 
 /** A cluster as it was listed. Namespaced objects are keyed by "namespace/name". */
@@ -63,6 +91,9 @@ export interface Inventory {
   readonly budgets: readonly Budget[];
   /** By UID. */
   readonly controllers: ReadonlyMap<string, Controller>;
+  readonly deployments: ReadonlyMap<string, Deployment>;
+  readonly quotas: readonly Quota[];
+  readonly storageClasses: ReadonlyMap<string, StorageClass>;
   readonly services: readonly { readonly namespace: string; readonly selector: Selector }[];
   readonly claims: ReadonlyMap<string, Claim>;
   readonly volumes: ReadonlyMap<string, PersistentVolume>;
@@ -71,7 +102,8 @@ export interface Inventory {
   /** The names of the volumes attached to each node. */
   readonly attachments: ReadonlyMap<string, readonly string[]>;
   readonly images: ReadonlyMap<string, { readonly size: number; readonly nodes: readonly string[] }>;
-  readonly moves: readonly RecentMove[];
+  /** What earlier runs saw and wrote down. */
+  readonly record?: RunRecord;
   readonly nodeUsage: ReadonlyMap<string, Amounts>;
   readonly podUsage: ReadonlyMap<string, Amounts>;
   /** For each Prometheus query, each node's value from 0 to 1. */

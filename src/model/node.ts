@@ -9,6 +9,9 @@ export const OLDER_LABELS: Labels = {
   [REGION]: 'failure-domain.beta.kubernetes.io/region',
 };
 
+/** Autoscalers put these on a node that they are removing. */
+export const REMOVAL_TAINTS: readonly string[] = ['ToBeDeletedByClusterAutoscaler', 'karpenter.sh/disrupted'];
+
 export interface Taint {
   readonly key: string;
   readonly value: string;
@@ -27,6 +30,14 @@ export interface Node {
   /** When `ready` last changed, in seconds since the epoch. */
   readonly readyChangedAt?: number;
   readonly allocatable: Amounts;
+  /** When our steering taint expires, if the node has it. That taint is not among `taints`. */
+  readonly steeredUntil?: number;
+  /** An autoscaler or a person is removing it. */
+  readonly isBeingRemoved: boolean;
+  /** An autoscaler is told never to remove it. */
+  readonly isKept: boolean;
+  /** It stands for a service such as Fargate, not for a machine that pods share. */
+  readonly isVirtual: boolean;
 }
 
 /** The zone or region, from the standard label or else the older one. */

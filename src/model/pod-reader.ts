@@ -4,13 +4,13 @@ import { memo, NONE } from './collections.ts';
 import { mapAll, toPodTerms, toPreferences, toSelection, toSpreadConstraint } from './constraints.ts';
 import type { ContainerState, Owner, Pod, PodSpec, PodState, Volumes } from './pod.ts';
 import { equal, pool } from './pool.ts';
-import { podRequests, type Resizes } from './requests.ts';
+import { NO_GRANTS, podRequests, type Grants } from './requests.ts';
 import type { Labels } from './selector.ts';
 import { toSeconds } from './time.ts';
 
 const NO_LABELS: Labels = Object.freeze({});
-const NO_VOLUMES: Volumes = { local: NONE, claims: NONE, unmodelled: NONE };
-const NO_RESIZES: Resizes = { infeasible: false, granted: NONE };
+const NO_VOLUMES: Volumes = { local: NONE, claims: NONE, ephemeral: NONE, unmodelled: NONE };
+const PAUSE_IMAGE = /(^|\/)pause(-[a-z0-9]+)?([:@]|$)/;
 const READ = new Set<string>(Object.values(POD_ANNOTATIONS));
 const QOS = ['BestEffort', 'Burstable', 'Guaranteed'];
 
@@ -20,32 +20,48 @@ function toAnnotations(all: Labels | null | undefined): Labels {
   return kept;
 }
 
-function toOwners(references: api.ObjectMeta['ownerReferences']): readonly Owner[] {
-  const controllerFirst = references?.[1] ? references.toSorted((a, b) => +!a.controller - +!b.controller) : references;
-  return mapAll(controllerFirst, ({ kind, name, uid }) => ({ kind: kind ?? '', name: name ?? '', uid: uid ?? '' }));
+export const toOwner = ({ kind, name, uid }: api.OwnerReference): Owner => ({
+  kind: kind ?? '',
+  name: name ?? '',
+  uid: uid ?? '',
+});
+
+function groupOf(source: api.VolumeSource): keyof Volumes | undefined {
+  if (source.persistentVolumeClaim) return 'claims';
+  if (source.emptyDir || source.hostPath) return 'local';
+  if (source.ephemeral) return 'ephemeral';
+  const disk = source.awsElasticBlockStore ?? source.gcePersistentDisk ?? source.iscsi ?? source.rbd;
+  return disk ? 'unmodelled' : undefined;
 }
 
 function toVolumes(list: api.PodSpec['volumes']): Volumes {
   let volumes = NO_VOLUMES;
   for (const volume of list ?? NONE) {
     const source = volume.volumeSource ?? volume;
-    const claim = source.persistentVolumeClaim;
-    const disk =
-      source.ephemeral ?? source.awsElasticBlockStore ?? source.gcePersistentDisk ?? source.iscsi ?? source.rbd;
-    const group = claim ? 'claims' : (source.emptyDir ?? source.hostPath) ? 'local' : disk ? 'unmodelled' : undefined;
-    if (group) volumes = { ...volumes, [group]: [...volumes[group], claim?.claimName ?? volume.name ?? ''] };
+    const group = groupOf(source);
+    const name = source.persistentVolumeClaim?.claimName ?? volume.name ?? '';
+    if (group) volumes = { ...volumes, [group]: [...volumes[group], name] };
   }
   return volumes;
 }
 
-function toResizes(status: api.PodStatus): Resizes {
-  const granted = [];
+function toGrants(status: api.PodStatus): Grants {
+  const containers = [];
   for (const list of [status.containerStatuses, status.initContainerStatuses])
     for (const { name, resources, allocatedResources } of list ?? NONE)
-      if (resources) granted.push({ name, resources, allocatedResources });
-  if (granted.length === 0) return NO_RESIZES;
+      if (resources) containers.push({ name, resources, allocatedResources });
+  const hasDevices = !!status.extendedResourceClaimStatus;
+  if (containers.length === 0 && !status.resources && !hasDevices) return NO_GRANTS;
   const infeasible = status.conditions?.some((c) => c.type === 'PodResizePending' && c.reason === 'Infeasible');
-  return { infeasible: infeasible ?? false, granted };
+  const pod = status.resources
+    ? { resources: status.resources, allocatedResources: status.allocatedResources }
+    : undefined;
+  return { infeasible: infeasible ?? false, containers, pod, hasDevices };
+}
+
+function qosOf(status: api.PodStatus, { requests }: PodSpec): number {
+  const inferred = requests.cpu || requests.memory ? 'Burstable' : 'BestEffort';
+  return QOS.indexOf(status.qosClass || inferred);
 }
 
 function toState(status: api.PodStatus, spec: PodSpec): PodState {
@@ -75,7 +91,7 @@ function toState(status: api.PodStatus, spec: PodSpec): PodState {
     reason: status.reason || undefined,
     ready: !finished && conditions.some((c) => c.type === 'Ready' && c.status === 'True'),
     finished,
-    qos: status.qosClass ? QOS.indexOf(status.qosClass) : +!!(spec.requests.cpu || spec.requests.memory),
+    qos: qosOf(status, spec),
     conditions,
     containers,
     nominatedNode: status.nominatedNodeName || undefined,
@@ -83,7 +99,7 @@ function toState(status: api.PodStatus, spec: PodSpec): PodState {
 }
 
 /** Everything that a `PodSpec` is made from. */
-const specInputs = (spec: api.PodSpec, namespace: string, labels: Labels, resizes: Resizes) => [
+const specInputs = (spec: api.PodSpec, namespace: string, labels: Labels, grants: Grants) => [
   labels,
   namespace,
   spec.schedulerName,
@@ -99,7 +115,10 @@ const specInputs = (spec: api.PodSpec, namespace: string, labels: Labels, resize
   spec.topologySpreadConstraints,
   spec.resourceClaims?.length,
   spec.schedulingGates?.length,
-  resizes,
+  spec.restartPolicy,
+  spec.workloadRef ?? spec.schedulingGroup,
+  spec.evictionResponders?.length,
+  grants,
 ];
 
 /** Converts pods to the model, sharing whatever they have in common. */
@@ -132,12 +151,13 @@ export class PodReader {
     const status = object.status ?? {};
     const namespace = this.#text(meta.namespace || 'default');
     const labels = this.#labels(meta.labels ?? NO_LABELS);
-    const resizes = toResizes(status);
-    const inputs = specInputs(given, namespace, labels, resizes);
+    const grants = toGrants(status);
+    const inputs = specInputs(given, namespace, labels, grants);
     const sibling = this.#last?.pod;
     const spec =
-      sibling && equal(inputs, this.#last?.inputs) ? sibling.spec : this.#toSpec(given, namespace, labels, resizes);
-    const owners = toOwners(meta.ownerReferences);
+      sibling && equal(inputs, this.#last?.inputs) ? sibling.spec : this.#toSpec(given, namespace, labels, grants);
+    const ownOwners = mapAll(meta.ownerReferences, toOwner);
+    const owners = sibling && equal(ownOwners, sibling.owners) ? sibling.owners : ownOwners;
     const volumes = toVolumes(given.volumes);
     const deadline = toSeconds(meta.deletionTimestamp);
     const pod: Pod = {
@@ -149,7 +169,8 @@ export class PodReader {
       nodeName: given.nodeName ? this.#text(given.nodeName) : undefined,
       labels,
       annotations: this.#annotations(toAnnotations(meta.annotations)),
-      owners: sibling && equal(owners, sibling.owners) ? sibling.owners : owners,
+      owners,
+      controller: owners.find((_, i) => meta.ownerReferences![i]!.controller),
       spec,
       volumes: sibling && equal(volumes, sibling.volumes) ? sibling.volumes : volumes,
       state: this.#states(toState(status, spec)),
@@ -169,13 +190,13 @@ export class PodReader {
     return pod;
   }
 
-  #toSpec(spec: api.PodSpec, namespace: string, labels: Labels, resizes: Resizes): PodSpec {
+  #toSpec(spec: api.PodSpec, namespace: string, labels: Labels, grants: Grants): PodSpec {
     const containers = spec.containers ?? NONE;
     const initContainers = spec.initContainers ?? NONE;
     const all = [...containers, ...initContainers];
     const longLived = all.filter((container, i) => i < containers.length || container.restartPolicy === 'Always');
     const nodeAffinity = spec.affinity?.nodeAffinity;
-    const { requests, scoringRequests, containerScoringRequests } = podRequests(spec, resizes);
+    const { requests, scoringRequests, containerScoringRequests } = podRequests(spec, grants);
     const { affinity, antiAffinity, weightedTerms } = toPodTerms(spec.affinity, namespace, labels);
     return {
       schedulerName: this.#text(spec.schedulerName || 'default-scheduler'),
@@ -209,8 +230,12 @@ export class PodReader {
         longLived.flatMap((container) => container.ports?.filter((port) => port.hostPort) ?? []),
         (port) => ({ port: port.hostPort!, protocol: port.protocol || 'TCP', ip: port.hostIP || '0.0.0.0' }),
       ),
-      hasResourceClaims: !!spec.resourceClaims?.length,
+      hasResourceClaims: !!spec.resourceClaims?.length || grants.hasDevices,
       gated: !!spec.schedulingGates?.length,
+      runsToCompletion: spec.restartPolicy === 'Never' || spec.restartPolicy === 'OnFailure',
+      inGang: !!(spec.workloadRef ?? spec.schedulingGroup),
+      hasEvictionResponders: !!spec.evictionResponders?.length,
+      isPlaceholder: (spec.priority ?? 0) < 0 && containers.some(({ image }) => PAUSE_IMAGE.test(image ?? '')),
     };
   }
 }

@@ -1,3 +1,4 @@
+import { isStatic } from './annotations.ts';
 import { compareText } from './collections.ts';
 import type { Labels, Selector } from './selector.ts';
 
@@ -80,12 +81,22 @@ export interface PodSpec {
   readonly hostPorts: readonly HostPort[];
   readonly hasResourceClaims: boolean;
   readonly gated: boolean;
+  /** Its restartPolicy is Never or OnFailure. */
+  readonly runsToCompletion: boolean;
+  /** It is scheduled together with the other members of a group, or not at all. */
+  readonly inGang: boolean;
+  /** It expects an EvictionRequest, which a plain eviction bypasses. */
+  readonly hasEvictionResponders: boolean;
+  /** A pause pod of negative priority, which only holds room until another pod needs it. */
+  readonly isPlaceholder: boolean;
 }
 
 export interface Volumes {
   readonly local: readonly string[];
   readonly claims: readonly string[];
-  /** Ephemeral claims and in-tree disks, whose placement rules are not modelled. */
+  /** Generic ephemeral volumes, whose claims are named after the pod and go with it. */
+  readonly ephemeral: readonly string[];
+  /** In-tree disks, whose placement rules are not modelled. */
   readonly unmodelled: readonly string[];
 }
 
@@ -127,8 +138,9 @@ export interface Pod {
   readonly labels: Labels;
   /** Only those of `POD_ANNOTATIONS`. */
   readonly annotations: Labels;
-  /** The controlling owner comes first. */
   readonly owners: readonly Owner[];
+  /** The one of its owners that would make it again. */
+  readonly controller?: Owner;
   readonly spec: PodSpec;
   readonly volumes: Volumes;
   readonly state: PodState;
@@ -153,3 +165,10 @@ export const byName = (a: Named, b: Named): number =>
 
 export const isOwnedBy = (pod: Pod, kinds: readonly string[]): boolean =>
   pod.owners.some((owner) => kinds.includes(owner.kind));
+
+/** A node that holds no tenant counts as empty. */
+export const isTenant = (pod: Pod): boolean =>
+  !isOwnedBy(pod, ['DaemonSet']) && !isStatic(pod.annotations) && !pod.spec.isPlaceholder;
+
+export const isStateful = (pod: Pod): boolean =>
+  pod.controller?.kind === 'StatefulSet' || pod.volumes.claims.length > 0;

@@ -19,6 +19,7 @@ export const RULES = {
   'eviction-in-progress': 'An eviction of the pod is under way in the background',
   'running-job': "Moving the pod would count against its Job's backoffLimit",
   'back-off': 'A recent move did not end where it should',
+  'not-replaced': 'The workload has not got back a pod that an earlier run took',
   'total-limit': 'maxNoOfPodsToEvictTotal is reached',
   'node-limit': 'The limit on evictions from one node is reached',
   'namespace-limit': 'maxNoOfPodsToEvictPerNamespace is reached',

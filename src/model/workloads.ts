@@ -1,20 +1,57 @@
-import { append, count } from './collections.ts';
+import { append, count, getOrMake, lazy, NONE } from './collections.ts';
 import type { Controller, Inventory } from './inventory.ts';
-import type { Pod } from './pod.ts';
+import { TEMPLATE_HASH_LABEL } from './marks.ts';
+import type { Owner, Pod } from './pod.ts';
 
-/** The unfinished pods of one controlling owner, as they were listed. */
-export interface Workload {
+/** The top of a pod's owner chain. */
+export interface WorkloadName {
+  /** The same for every pod of the workload, from one run to the next. */
+  readonly key: string;
+  /** Such as "Deployment/web". */
+  readonly name: string;
+}
+
+/** A workload as it was listed. */
+export interface Workload extends WorkloadName {
+  /** Those that have not finished. */
   readonly pods: readonly Pod[];
-  readonly controller?: Controller;
+  /** Its ReplicaSets that have replicas, of which a rollout has several, or its StatefulSet. */
+  readonly controllers: readonly Controller[];
+  /** How many pods it should have. */
   readonly replicas: number;
   /** On a node and not terminating. */
   readonly live: number;
-  readonly ready: number;
 }
 
-export function workloadKey(pod: Pod): string | undefined {
-  const owner = pod.owners[0];
-  return owner && (owner.uid || `${pod.namespace}/${owner.kind}/${owner.name}`);
+type Owners = Pick<Inventory, 'controllers'>;
+type Top = Pick<Owner, 'kind' | 'name'>;
+
+/** These name a ReplicaSet after themselves and the hash that they put in its pods' label. */
+const HASH_LABELS = { Deployment: TEMPLATE_HASH_LABEL, Rollout: 'rollouts-pod-template-hash' };
+
+/** Tells the owner of a ReplicaSet that was not listed. */
+function parentByName({ labels }: Pod, { kind, name }: Owner): Top | undefined {
+  if (kind !== 'ReplicaSet') return undefined;
+  for (const [parentKind, label] of Object.entries(HASH_LABELS)) {
+    const ending = `-${labels[label]}`;
+    if (label in labels && name.endsWith(ending)) return { kind: parentKind, name: name.slice(0, -ending.length) };
+  }
+  return undefined;
+}
+
+const keyOf = (namespace: string, { kind, name }: Top) => `${namespace}/${kind}/${name}`;
+
+export const controllerOf = (owners: Owners, pod: Pod): Controller | undefined =>
+  pod.controller && owners.controllers.get(pod.controller.uid);
+
+/** Undefined for a pod that has no controlling owner. */
+export function workloadOf(owners: Owners, pod: Pod): WorkloadName | undefined {
+  if (!pod.controller) return undefined;
+  const controller = controllerOf(owners, pod);
+  // An operator may own several StatefulSets with different jobs, whose pods do not stand in for each other.
+  const parent = pod.controller.kind === 'StatefulSet' ? undefined : controller?.parent;
+  const top = (controller ? parent : parentByName(pod, pod.controller)) ?? pod.controller;
+  return { key: keyOf(pod.namespace, top), name: `${top.kind}/${top.name}` };
 }
 
 /** Without its controller to ask, a terminating pod counts as replaced once a newer sibling exists. */
@@ -25,37 +62,52 @@ function awaitingReplacement(pods: readonly Pod[], staying: readonly Pod[]): num
 }
 
 export class Workloads {
-  readonly #members = new Map<string, Pod[]>();
+  readonly #inventory: Inventory;
+  /** Siblings share one owner object. */
+  readonly #names = new Map<Owner, WorkloadName>();
   readonly #known = new Map<string, Workload>();
-  readonly #controllers: Inventory['controllers'];
 
-  constructor({ pods, controllers }: Inventory) {
-    this.#controllers = controllers;
-    for (const pod of pods) {
-      const key = workloadKey(pod);
-      if (key && !pod.state.finished) append(this.#members, key, pod);
-    }
+  constructor(inventory: Inventory) {
+    this.#inventory = inventory;
+  }
+
+  nameOf(pod: Pod): WorkloadName | undefined {
+    return pod.controller && getOrMake(this.#names, pod.controller, () => workloadOf(this.#inventory, pod)!);
   }
 
   of(pod: Pod): Workload | undefined {
-    const key = workloadKey(pod);
-    return key === undefined ? undefined : this.get(key);
+    const name = this.nameOf(pod);
+    return name && (this.#known.get(name.key) ?? getOrMake(this.#known, name.key, () => this.#gather(name, pod)));
   }
 
-  get(key: string): Workload {
-    let workload = this.#known.get(key);
-    if (workload) return workload;
-    const pods = this.#members.get(key) ?? [];
+  /** The pod's own ReplicaSet or StatefulSet, if it was listed. */
+  controllerOf(pod: Pod): Controller | undefined {
+    return controllerOf(this.#inventory, pod);
+  }
+
+  readonly #members = lazy(() => {
+    const members = new Map<string, Pod[]>();
+    for (const pod of this.#inventory.pods)
+      if (pod.controller && !pod.state.finished) append(members, this.nameOf(pod)!.key, pod);
+    return members;
+  });
+
+  readonly #children = lazy(() => {
+    const children = new Map<string, Controller[]>();
+    for (const controller of this.#inventory.controllers.values())
+      if (controller.parent) append(children, keyOf(controller.namespace, controller.parent), controller);
+    return children;
+  });
+
+  #gather(name: WorkloadName, member: Pod): Workload {
+    const pods = this.#members().get(name.key) ?? NONE;
     const staying = pods.filter((pod) => !pod.deletion);
-    const controller = this.#controllers.get(key);
-    workload = {
-      pods,
-      controller,
-      replicas: Math.max(staying.length, controller?.replicas ?? staying.length + awaitingReplacement(pods, staying)),
-      live: count(staying, (pod) => pod.nodeName !== undefined),
-      ready: count(staying, (pod) => pod.state.ready),
-    };
-    this.#known.set(key, workload);
-    return workload;
+    const own = this.controllerOf(member);
+    const controllers = own ? (this.#children().get(name.key) ?? [own]) : NONE;
+    const wanted = own
+      ? controllers.reduce((sum, { replicas }) => sum + replicas, 0)
+      : staying.length + awaitingReplacement(pods, staying);
+    const live = count(staying, (pod) => pod.nodeName !== undefined);
+    return { ...name, pods, controllers, replicas: Math.max(staying.length, wanted), live };
   }
 }

@@ -124,7 +124,8 @@ export class Allowances {
   #shareOf(pod: Pod): { isUsedUp: boolean; text: string } | undefined {
     const workload = pod.state.ready && !liftsWorkloadRule(this.#policy) && this.#cluster.workloads.of(pod);
     if (!workload) return undefined;
-    const { replicas, ready } = workload;
+    const { replicas } = workload;
+    const ready = workload.pods.filter((other) => other.state.ready && !other.deletion).length;
     const most = this.#policy.maxUnavailablePerWorkload;
     const allowed = 'count' in most ? most.count : Math.max(1, Math.floor((replicas * most.percent) / 100));
     const down = replicas - ready + (this.#readyTaken.get(workload) ?? 0);

@@ -102,9 +102,7 @@ export class Judge {
     if (protection) return { rule: protection.rule, reason: protection.reason };
     if (this.#settings.evictionsInBackground && isBeingEvicted(pod)) return IN_PROGRESS;
     if (kind === 'move' && isOwnedBy(pod, ['Job']) && !invitesEviction(pod.annotations)) return RUNNING_JOB;
-    return (
-      objection ?? (kind === 'move' ? this.#settings.backOff.objection(pod) : undefined) ?? allowances.objection(pod)
-    );
+    return objection ?? this.#settings.backOff.objection(pod, kind, '') ?? allowances.objection(pod);
   }
 
   #accept(turn: Turn, proposal: Proposal): Landing {

@@ -20,7 +20,7 @@ const FOR_FILTERS: Kind[] = [
   'CSINode',
   'VolumeAttachment',
 ];
-const FOR_MOVES: Kind[] = ['Service', 'Event'];
+const FOR_MOVES: Kind[] = ['Service'];
 
 /** Past this, one list of the whole cluster is cheaper than a list of each. */
 const MOST_NAMESPACES = 10;

@@ -82,7 +82,7 @@ export class Planner {
     );
     this.scheduler = this.#schedulerFor(packs ? 'MostAllocated' : 'LeastAllocated');
 
-    const backOff = backOffIn(cluster, this.scheduler, now);
+    const backOff = backOffIn(inventory, now);
     const { predictsLandings } = needsOf(policy, options);
     const { evictionsInBackground = false } = options;
     this.judge = new Judge(policy, cluster, { predictsLandings, evictionsInBackground, backOff, turns: this.#turns });
@@ -92,7 +92,7 @@ export class Planner {
       ...doubtfulPods(cluster),
       ...unmatchedNodeSelector(cluster, policy.nodeSelector),
     ]);
-    if (backOff.warning) this.#warnings.add(backOff.warning);
+    for (const warning of backOff.warnings) this.#warnings.add(warning);
     for (const profile of policy.profiles.filter(({ strategies }) => strategies.length > 0))
       for (const message of unmatchedInEvictor(cluster, profile.evictor))
         this.#warn(profile, 'DefaultEvictor', message);

@@ -2,8 +2,9 @@
 import type { Amounts, Pod } from '../model/pod.ts';
 import type { Objection, Rule } from '../model/rules.ts';
 import type { Thresholds } from '../strategy-kit/strategy.ts';
+import type { WorkloadName } from '../model/workloads.ts';
 
-export type { Objection, Rule, Thresholds };
+export type { Objection, Rule, Thresholds, WorkloadName };
 
 export interface Plan {
   /** In the order in which to apply them: each landing was predicted with the earlier ones in place. */
@@ -40,14 +41,6 @@ export interface SteeredNode {
   readonly node: string;
   /** A node being emptied keeps its taint once it is empty. A relieved one loses it when the replacements are bound. */
   readonly purpose: 'empty' | 'relieve';
-}
-
-/** The top of a pod's owner chain. */
-export interface WorkloadName {
-  /** The same for every pod of the workload, from one run to the next. */
-  readonly key: string;
-  /** Such as "Deployment/web". */
-  readonly name: string;
 }
 
 interface Decision {

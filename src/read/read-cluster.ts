@@ -31,9 +31,7 @@ export async function readCluster(
     try {
       lags.set(kind, await new Lister(client, kind, sink, signal).list(needs.namespaces));
     } catch (error) {
-      if (kind === 'Event' && hasCode(error, 403))
-        warnings.push(`${error.message}; without it, moves that came back are not backed off`);
-      else if (!optional.includes(kind) || !hasCode(error, 403, 404, 503)) throw error;
+      if (!optional.includes(kind) || !hasCode(error, 403, 404, 503)) throw error;
       else if (error.facts.code !== 404) warnings.push(`${kind} is left out: ${error.message}`);
     }
   }

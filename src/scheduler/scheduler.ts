@@ -81,7 +81,7 @@ export class Scheduler {
     const tests = cycle.profile.filters.flatMap((name) => FILTERS[name](cycle) ?? NONE);
     const pinnedTo = isOwnedBy(pod, ['DaemonSet'])
       ? pod.nodeName
-      : this.#cluster.workloads.of(pod)?.controller?.nodeName;
+      : this.#cluster.workloads.controllerOf(pod)?.nodeName;
     if (pinnedTo)
       tests.unshift((node) => (node.name === pinnedTo ? undefined : "node(s) didn't match the requested node name"));
     const unsafe = this.#unsafe;

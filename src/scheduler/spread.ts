@@ -21,7 +21,7 @@ const PER_POD_LABELS = [
 /** A snapshot may lack the owner. Its selector is then taken to be the labels that replicas share. */
 function ownerSelector(cluster: Cluster, pod: Pod): Selector {
   if (!SPREAD_OWNERS.includes(pod.owners[0]?.kind ?? '')) return NONE;
-  const known = cluster.workloads.of(pod)?.controller?.selector;
+  const known = cluster.workloads.controllerOf(pod)?.selector;
   return known ?? fromLabels(pod.labels).filter(({ key }) => !PER_POD_LABELS.includes(key));
 }
 

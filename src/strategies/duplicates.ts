@@ -3,11 +3,11 @@ import { count, groupBy, lazy, memo, plural } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { isOwnedBy, type Pod } from '../model/pod.ts';
 import { equal } from '../model/pool.ts';
-import { workloadKey } from '../model/workloads.ts';
 import { names, namespaces } from '../schema/args.ts';
 import { cheapestFirst } from '../strategy-kit/cost.ts';
 import { defineStrategy } from '../strategy-kit/strategy.ts';
 
+const workloadKey = (pod: Pod) => pod.controller?.uid;
 const areTwins = (a: Pod, b: Pod) => workloadKey(a) === workloadKey(b) && equal(a.spec.images, b.spec.images);
 
 const describeStack = (twins: number, share: number) =>
@@ -26,7 +26,7 @@ export const removeDuplicates = defineStrategy({
   start(run, { excludeOwnerKinds }) {
     const { cluster, scheduler } = run;
     const runNodes = lazy(() => new Set(run.nodes));
-    const applies = (pod: Pod) => pod.owners.length > 0 && !isOwnedBy(pod, excludeOwnerKinds) && run.inScope(pod);
+    const applies = (pod: Pod) => !!pod.controller && !isOwnedBy(pod, excludeOwnerKinds) && run.inScope(pod);
     const twinsOn = (node: Node, pod: Pod) => count(cluster.podsOn(node), (other) => areTwins(pod, other));
 
     /** The group's pods divided by the nodes that hold one or could take one, rounded up. */

@@ -1,4 +1,3 @@
-import { MOVE_LABEL } from '../model/annotations.ts';
 import type { Kind } from '../model/api.ts';
 
 export interface Resource {
@@ -18,19 +17,16 @@ export const RESOURCES: Readonly<Record<Kind, Resource>> = {
   PodDisruptionBudget: { apiVersion: 'policy/v1', plural: 'poddisruptionbudgets', namespaced: true },
   ReplicaSet: { apiVersion: 'apps/v1', plural: 'replicasets', namespaced: true },
   StatefulSet: { apiVersion: 'apps/v1', plural: 'statefulsets', namespaced: true },
+  Deployment: { apiVersion: 'apps/v1', plural: 'deployments', namespaced: true },
+  ResourceQuota: { apiVersion: 'v1', plural: 'resourcequotas', namespaced: true },
+  StorageClass: { apiVersion: 'storage.k8s.io/v1', plural: 'storageclasses', namespaced: false },
   ReplicationController: { apiVersion: 'v1', plural: 'replicationcontrollers', namespaced: true },
   Service: { apiVersion: 'v1', plural: 'services', namespaced: true },
   PersistentVolumeClaim: { apiVersion: 'v1', plural: 'persistentvolumeclaims', namespaced: true },
   PersistentVolume: { apiVersion: 'v1', plural: 'persistentvolumes', namespaced: false },
   CSINode: { apiVersion: 'storage.k8s.io/v1', plural: 'csinodes', namespaced: false },
   VolumeAttachment: { apiVersion: 'storage.k8s.io/v1', plural: 'volumeattachments', namespaced: false },
-  Event: {
-    apiVersion: 'events.k8s.io/v1',
-    plural: 'events',
-    namespaced: true,
-    uncached: true,
-    query: { labelSelector: `${MOVE_LABEL}=true` },
-  },
+  Lease: { apiVersion: 'coordination.k8s.io/v1', plural: 'leases', namespaced: true },
   NodeMetrics: { apiVersion: 'metrics.k8s.io/v1beta1', plural: 'nodes', namespaced: false, uncached: true },
   PodMetrics: { apiVersion: 'metrics.k8s.io/v1beta1', plural: 'pods', namespaced: true, uncached: true },
 };
