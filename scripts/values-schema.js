@@ -21,15 +21,16 @@ const scalar = optional('string', 'number', 'boolean');
 const labels = { ...mapping, additionalProperties: scalar };
 const duration = { ...text, pattern: '^([0-9]*\\.?[0-9]+(ms|s|m|h))+$' };
 
-/** What the policy loader takes beyond the published schema: null in a map, and args that name their own type. */
-function asLoaded(key, schema) {
+/** Values may hold more than the published schema says: a template, args that name their type, and null in a map. */
+function loosen(key, schema) {
+  if (key === 'pattern' && typeof schema === 'string') return `${schema}|[{][{]`;
   if (key === 'args' && schema.additionalProperties === false)
     return { ...schema, properties: { ...schema.properties, apiVersion: text, kind: text } };
   if (key === 'additionalProperties' && schema.type) return { ...schema, ...optional(...[schema.type].flat()) };
   return schema;
 }
 
-const { properties: currentKeys } = JSON.parse(JSON.stringify(policySchema), asLoaded);
+const { properties: currentKeys } = JSON.parse(JSON.stringify(policySchema), loosen);
 const apiVersion = { enum: [V1ALPHA1, V1ALPHA2, '', null] };
 
 const olderStrategy = closed({ enabled: flag, weight: anything, params: closed(each(V1ALPHA1_KEYS.params, anything)) });

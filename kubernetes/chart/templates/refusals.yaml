@@ -28,9 +28,6 @@
 {{- if ($values.podDisruptionBudget).enabled }}
 - podDisruptionBudget.enabled: no pod stays running, so there is none to protect. Set it to false.
 {{- end }}
-{{- if ($values.podSecurityPolicy).create }}
-- podSecurityPolicy.create: Kubernetes 1.25 removed them. Set it to false; the pod meets the restricted Pod Security profile.
-{{- end }}
 {{- if ne ($values.cronJobApiVersion | default "batch/v1") "batch/v1" }}
 - cronJobApiVersion: only batch/v1 is served since Kubernetes 1.25. Remove it.
 {{- end }}
