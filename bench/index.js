@@ -1,60 +1,84 @@
-// The benchmarks behind docs/performance.md. Each prints a line of JSON for each row.
-import { parseArgs } from 'node:util';
-import { closedLoop } from '../test/support/closed-loop.js';
-import { ControlPlane } from '../test/support/control-plane.js';
-import { DRIFTS } from '../test/support/drifts.js';
-import { execute } from '../test/support/processes.js';
-import { fleet, POLICIES, SHAPES } from './fleet.js';
-import { floor, measure, ours, peer } from './measure.js';
-import { SUITES } from './speed.js';
+// The benchmarks behind docs/performance.md. Each prints a Markdown table.
+import yargs from 'yargs';
+import { planning } from './planning.js';
+import { POLICIES } from './policies.js';
+import { SHAPES } from './shapes.js';
+import { features, FEATURES, race, startFleet, startup } from './speed.js';
+import { printTable } from './table.js';
 
-const USAGE = `npm run bench -- [${Object.keys(SUITES).join('|')}]... [--nodes 1000] [--runs 3] [--shape ${SHAPES.join('|')}] [--policies a,b]
-npm run bench -- closed-loop [--nodes 25] [--seeds 1,2,3] [--drifts ${Object.keys(DRIFTS)}] [--scoring TYPE]`;
+const listOf = (read) => (given) => [given].flat().join().split(',').map(read);
 
-const names = ['nodes', 'runs', 'shape', 'policies', 'seeds', 'drifts', 'scoring'];
-const { values: options, positionals } = parseArgs({
-  allowPositionals: true,
-  options: Object.fromEntries(names.map((name) => [name, { type: 'string' }])),
+function wholeNumber(text) {
+  if (!/^[1-9]\d*$/.test(text)) throw new Error(`"${text}" is not a whole number above 0`);
+  return Number(text);
+}
+
+const numbers = (describe, usual) => ({ describe, type: 'string', default: usual, coerce: listOf(wholeNumber) });
+const count = (describe, usual) => ({ describe, default: usual, coerce: wholeNumber });
+const someOf = (choices, usual = choices.join()) => ({
+  choices,
+  type: 'string',
+  default: usual,
+  coerce: listOf(String),
 });
-const listed = (name, all) => options[name]?.split(',') ?? all;
-const print = (row) => console.log(JSON.stringify(row));
 
-async function speed(suites) {
-  const { nodes = 1000, runs = 3, shape = 'plain' } = options;
-  const objects = () => fleet(Number(nodes), shape);
-  const plane = await new ControlPlane().start(objects());
-  await measure(floor(plane));
-  const settings = { plane, objects, runs: Number(runs), policies: listed('policies', Object.keys(POLICIES)) };
-  for (const suite of suites)
-    for await (const row of SUITES[suite](settings)) print({ nodes: Number(nodes), shape, suite, ...row });
-}
+const fleetOptions = (nodes, runs, shapes) => ({
+  nodes: numbers('Sizes of the cluster', nodes),
+  runs: count('Figures are medians of this many', runs),
+  seeds: numbers('Only the first is used', '1'),
+  shapes: someOf(Object.keys(SHAPES), shapes),
+});
 
-async function convergence() {
-  const plane = await new ControlPlane().start();
-  const tools = {
-    deschedule: (file) => ours(plane, '--policy', file),
-    ...(process.env.PEER && { peer: (file) => peer(plane, file) }),
+/** Starts a control plane for each size, and prints a table for each suite. */
+const onFleets = (...suites) =>
+  async function (options) {
+    for (const size of options.nodes) {
+      const cluster = await startFleet(size, options);
+      for (const suite of suites) await printTable(suite(cluster, options));
+      await cluster.plane.stop();
+    }
   };
-  for (const name of listed('drifts', Object.keys(DRIFTS)))
-    for (const seed of listed('seeds', [1, 2, 3]).map(Number))
-      for (const [tool, commandFor] of Object.entries(tools)) {
-        const run = (file) => execute(commandFor(file)[0], commandFor(file).slice(1));
-        const result = await closedLoop(plane, DRIFTS[name], {
-          seed,
-          size: Number(options.nodes ?? 25),
-          scoring: options.scoring,
-          run,
-        });
-        print({ drift: name, seed, tool, ...result, unit: DRIFTS[name].unit });
-      }
-}
+
+const raceOptions = { policies: someOf(Object.keys(POLICIES), 'lifetime,five,five-nodefit') };
+const featureOptions = { features: someOf(FEATURES) };
 
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
-const suites = positionals.length > 0 ? positionals : ['race'];
-if (suites.join() === 'closed-loop') await convergence();
-else if (suites.every((name) => name in SUITES) && SHAPES.includes(options.shape ?? 'plain')) await speed(suites);
-else {
-  console.error(USAGE);
-  process.exitCode = 2;
-}
+await yargs(process.argv.slice(2))
+  .scriptName('npm run bench --')
+  .command(
+    'race',
+    'Time and memory of real runs',
+    { ...fleetOptions('1000', 3, 'plain'), ...raceOptions },
+    onFleets(race),
+  )
+  .command(
+    'features',
+    'Each report and command against a plain dry run',
+    { ...fleetOptions('1000', 3, 'plain'), ...featureOptions },
+    onFleets(features),
+  )
+  .command(
+    'live',
+    'features and race on one cluster, which is slow to start',
+    { ...fleetOptions('1000', 3, 'plain'), ...raceOptions, ...featureOptions },
+    onFleets(features, race),
+  )
+  .command('startup', 'The shortest runs', fleetOptions('10', 15, 'plain'), onFleets(startup))
+  .command(
+    'planning',
+    'How the CPU time of planning from a snapshot grows',
+    {
+      ...fleetOptions('100,1000', 1),
+      policies: someOf(Object.keys(POLICIES), 'nine'),
+      limit: count('Cut a run off after this many seconds', 60),
+      keep: { describe: 'Leave the snapshots and policies in this folder, for profiling', type: 'string' },
+    },
+    (options) => printTable(planning(options)),
+  )
+  .epilogue('Lists take commas. If PEER names a binary of the Go descheduler, its figures are shown beside ours.')
+  .demandCommand(1)
+  .version(false)
+  .showHelpOnFail(false, 'See --help.')
+  .strict()
+  .parseAsync();
 process.exit();

@@ -22,7 +22,7 @@ export const peer = (plane, policyFile) => [
   ...UNTHROTTLED,
 ];
 
-/** Downloads the pods and throws the bytes away: no tool can be faster. */
+/** Downloads the pods, compressed, and throws the bytes away: no tool can be faster. */
 export const floor = (plane) => [
   'curl',
   '--silent',
@@ -38,25 +38,26 @@ export const floor = (plane) => [
   `Authorization: Bearer ${plane.token}`,
   '--header',
   'Accept: application/vnd.kubernetes.protobuf',
+  '--header',
+  'Accept-Encoding: gzip',
   `${plane.cluster.server}/api/v1/pods?resourceVersion=0`,
 ];
 
-/** Wall time, and peak memory by GNU time. Standard output goes to `outputFile`. */
-export async function measure(command, outputFile = '/dev/null') {
+/** Wall time, with CPU time and peak memory by GNU time. The command is cut off after `limit` seconds, if that is not 0. */
+export async function measure(command, { output = '/dev/null', limit = 0 } = {}) {
   const start = performance.now();
-  const { code, stderr } = await execute('sh', [
-    '-c',
-    'exec /usr/bin/time -f "\\n%M" "$@" > "$0"',
-    outputFile,
-    ...command,
-  ]);
-  if (code !== 0) throw new Error(`${command.join(' ')} exited ${code}: ${stderr.slice(-1000)}`);
-  return { seconds: (performance.now() - start) / 1000, mib: Number(stderr.trim().split('\n').at(-1)) / 1024 };
+  const script = 'exec /usr/bin/time -f "\\n%U %S %M" timeout --foreground --signal=KILL "$@" > "$0"';
+  const { code, stderr } = await execute('sh', ['-c', script, output, `${limit}`, ...command]);
+  const seconds = (performance.now() - start) / 1000;
+  const cutOff = code !== 0 && limit > 0 && seconds >= limit;
+  if (code !== 0 && !cutOff) throw new Error(`${command[0]} ${command[1]} exited ${code}: ${stderr.slice(-1000)}`);
+  const [user, system, kib] = stderr.trim().split('\n').at(-1).split(' ').map(Number);
+  return { seconds, cpu: user + system, mib: kib / 1024, cutOff };
 }
 
 export function medians(samples) {
   const middle = (key) => samples.map((sample) => sample[key]).sort((a, b) => a - b)[samples.length >> 1];
-  return Object.fromEntries(Object.keys(samples[0]).map((key) => [key, +middle(key).toFixed(key === 'mib' ? 0 : 3)]));
+  return Object.fromEntries(Object.keys(samples[0]).map((key) => [key, middle(key)]));
 }
 
 export async function repeat(runs, sample) {

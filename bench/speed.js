@@ -1,9 +1,24 @@
+// Time and peak memory against a real API server, whose cluster has 30 pods a node, of production weight.
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { liftedPolicy } from '../test/support/objects.js';
+import { ControlPlane } from '../test/support/control-plane.js';
+import { policy } from '../test/support/objects.js';
 import { BIN, tempFile } from '../test/support/processes.js';
-import { POLICIES, STRATEGIES } from './fleet.js';
+import { fleet } from './fleet.js';
 import { floor, measure, medians, ours, peer, repeat } from './measure.js';
+import { POLICIES } from './policies.js';
+import { SHAPES } from './shapes.js';
+import { ratio, seconds, whole } from './table.js';
+import { withWeight } from './weight.js';
+
+const PODS_PER_NODE = 30;
+
+export async function startFleet(size, { shapes: [shape], seeds: [seed] }) {
+  const objects = () => withWeight(fleet({ size, podsPerNode: PODS_PER_NODE, shape: SHAPES[shape], seed }));
+  const plane = await new ControlPlane().start(objects());
+  await measure(floor(plane));
+  return { plane, objects, size };
+}
 
 /** Returns a function that puts back what a real run changed, and says how many pods that was. */
 async function restorer(plane, objects) {
@@ -19,92 +34,97 @@ async function restorer(plane, objects) {
       )
         changed.push(object);
     await plane.etcd.put(changed);
-    await plane.etcd.clear(['Event']);
+    // The Lease holds the record of the run, which would hold the next one back.
+    await plane.etcd.clear(['Event', 'Lease']);
     revisions = await plane.etcd.revisions('Pod');
     await sleep(1000);
     return evicted.size;
   };
 }
 
-async function dryRun(plane, policyFile, ...flags) {
-  const report = tempFile('');
-  const taken = await measure(ours(plane, '--policy', policyFile, '--dry-run', '--output', 'json', ...flags), report);
-  return { ...taken, evictions: JSON.parse(fs.readFileSync(report)).evictions.length };
+/** Real and dry runs, in turn with the floor and the Go descheduler. No controller replaces the evicted pods. */
+export async function* race({ plane, objects, size }, { runs, policies }) {
+  const restore = await restorer(plane, objects);
+  const realRun = async (command) => ({ ...(await measure(command)), evictions: await restore() });
+  for (const name of policies) {
+    const file = tempFile(POLICIES[name]);
+    const entrants = {
+      download: () => measure(floor(plane)),
+      dry: () => measure(ours(plane, '--policy', file, '--dry-run')),
+      real: () => realRun(ours(plane, '--policy', file)),
+      ...(process.env.PEER && { go: () => realRun(peer(plane, file)) }),
+    };
+    const samples = Object.keys(entrants).map(() => []);
+    for (let run = 0; run < runs; run++)
+      for (const [i, sample] of Object.values(entrants).entries()) samples[i].push(await sample());
+    const [download, dry, real, go] = samples.map(medians);
+    const each = (key) => [real, ...(go ? [go] : [])].map((result) => whole(result[key])).join(' / ');
+    const whose = go ? ', ours / Go' : '';
+    yield {
+      Nodes: whole(size),
+      Policy: `\`${name}\``,
+      Floor: seconds(download.seconds),
+      'Dry run': seconds(dry.seconds),
+      'Real run': seconds(real.seconds),
+      ...(go && { 'Go descheduler': seconds(go.seconds), 'Faster by': ratio(go.seconds, real.seconds) }),
+      [`Evictions${whose}`]: each('evictions'),
+      [`MiB${whose}`]: each('mib'),
+    };
+  }
 }
 
-async function withPlanningTime(plane, policyFile) {
-  const metrics = tempFile('');
-  const taken = await dryRun(plane, policyFile, '--metrics-file', metrics);
+/** The arguments of each feature. The first is the plain dry run, and one of them writes the snapshot for the next. */
+function featureCommands(snapshot) {
+  const dryRun = (content, ...flags) => ['--policy', tempFile(content), '--dry-run', ...flags];
+  const five = { ...POLICIES.five, maxUnavailablePerWorkload: undefined };
+  const explain = (...subject) => ['explain', ...subject, '--policy', tempFile(five)];
   return {
-    ...taken,
-    planning: Number(/strategy_duration_seconds_sum\S+ (\S+)/.exec(fs.readFileSync(metrics, 'utf8'))[1]),
+    'dry-run': dryRun(five),
+    ...Object.fromEntries(['json', 'markdown', 'html'].map((format) => [format, dryRun(five, '--output', format)])),
+    baseline: dryRun(five, '--baseline', tempFile(POLICIES.five)),
+    forecast: dryRun({ ...five, execution: { waves: true, surge: true } }),
+    search: dryRun(POLICIES['pack-execution']),
+    init: ['init'],
+    'explain-pod': explain('pod', 'agents/logs-node-1'),
+    'explain-node': explain('node', 'node-1'),
+    snapshot: ['snapshot'],
+    'from-snapshot': dryRun(five, '--snapshot', snapshot),
+    'one-namespace': dryRun(policy({ RemoveFailedPods: { namespaces: { include: ['team-0'] } } })),
   };
 }
+export const FEATURES = Object.keys(featureCommands(''));
 
-/** Each yields rows of medians, for a running cluster. */
-export const SUITES = {
-  /** Real and dry runs in turn with the floor and, if PEER is set, the Go descheduler. */
-  async *race({ plane, objects, runs, policies }) {
-    const restore = await restorer(plane, objects);
-    const real = async (command) => ({ ...(await measure(command)), evictions: await restore() });
-    for (const name of policies) {
-      const file = tempFile(POLICIES[name]);
-      const entrants = {
-        floor: () => measure(floor(plane)),
-        ...(process.env.PEER && { peer: () => real(peer(plane, file)) }),
-        dry: () => dryRun(plane, file),
-        real: () => real(ours(plane, '--policy', file)),
-      };
-      const samples = Object.fromEntries(Object.keys(entrants).map((who) => [who, []]));
-      for (let i = 0; i < runs; i++)
-        for (const [who, sample] of Object.entries(entrants)) samples[who].push(await sample());
-      for (const [who, taken] of Object.entries(samples)) yield { what: `${name} ${who}`, ...medians(taken) };
-    }
-  },
-
-  async *dry({ plane, runs, policies }) {
-    yield { what: 'floor', ...(await repeat(runs, () => measure(floor(plane)))) };
-    for (const name of policies)
-      yield { what: name, ...(await repeat(runs, () => dryRun(plane, tempFile(POLICIES[name])))) };
-  },
-
-  async *strategies({ plane, runs }) {
-    for (const [name, args] of Object.entries(STRATEGIES))
-      yield {
-        what: name,
-        ...(await repeat(runs, () => withPlanningTime(plane, tempFile(liftedPolicy({ [name]: args }))))),
-      };
-  },
-
-  async *commands({ plane, runs }) {
-    const five = ['--policy', tempFile(POLICIES.five)];
-    const confined = tempFile(liftedPolicy({ RemoveFailedPods: { namespaces: { include: ['team-1'] } } }));
-    const snapshot = tempFile('');
-    const commands = [
-      ...['text', 'json', 'markdown', 'html'].map((format) => [
-        `--output ${format}`,
-        [...five, '--dry-run', '--output', format],
-      ]),
-      ['explain pod', ['explain', 'pod', 'team-0/logs-node-1', ...five]],
-      ['explain node', ['explain', 'node', 'node-1', ...five]],
-      ['snapshot', ['snapshot'], snapshot],
-      ['--snapshot', [...five, '--snapshot', snapshot]],
-      ['one namespace', ['--policy', confined, '--dry-run']],
-    ];
-    for (const [what, args, output] of commands)
-      yield { what, ...(await repeat(runs, () => measure(ours(plane, ...args), output))) };
-  },
-
-  async *startup({ plane, runs }) {
-    const file = tempFile(POLICIES.five);
-    const commands = {
-      'node -e 0': [process.execPath, '-e', '0'],
-      '--help': [process.execPath, BIN, '--help'],
-      validate: [process.execPath, BIN, 'validate', file],
-      'lifetime dry run': ours(plane, '--policy', tempFile(POLICIES.lifetime), '--dry-run'),
-      'five dry run': ours(plane, '--policy', file, '--dry-run'),
+export async function* features({ plane, size }, { runs, features: wanted }) {
+  const [snapshot, elsewhere] = [tempFile(''), tempFile('')];
+  const needed = ['dry-run', ...wanted, ...(wanted.includes('from-snapshot') ? ['snapshot'] : [])];
+  let plain;
+  for (const [name, args] of Object.entries(featureCommands(snapshot))) {
+    if (!needed.includes(name)) continue;
+    const output = name === 'snapshot' ? snapshot : elsewhere;
+    const taken = await repeat(runs, () => measure(ours(plane, ...args), { output }));
+    plain ??= taken;
+    yield {
+      Nodes: whole(size),
+      Feature: `\`${name}\``,
+      Time: seconds(taken.seconds),
+      'Against a dry run': ratio(taken.seconds, plain.seconds),
+      CPU: seconds(taken.cpu),
+      MiB: whole(taken.mib),
+      'Output, KiB': whole(fs.statSync(output).size / 1024),
     };
-    for (const [what, command] of Object.entries(commands))
-      yield { what, ...(await repeat(runs * 5, () => measure(command))) };
-  },
-};
+  }
+}
+
+export async function* startup({ plane, size }, { runs }) {
+  const file = tempFile(POLICIES.five);
+  const commands = {
+    '`node -e 0`': [process.execPath, '-e', '0'],
+    '`--help`': [process.execPath, BIN, '--help'],
+    '`validate`': [process.execPath, BIN, 'validate', file],
+    [`A dry run of \`five\` on ${whole(size)} nodes`]: ours(plane, '--policy', file, '--dry-run'),
+  };
+  for (const [name, command] of Object.entries(commands)) {
+    const taken = await repeat(runs, () => measure(command));
+    yield { Command: name, Time: `${whole(taken.seconds * 1000)} ms`, MiB: whole(taken.mib) };
+  }
+}
