@@ -3,7 +3,7 @@
 import { GO_FLAGS } from '../src/cli/go-flags.ts';
 import { LOG_OPTIONS, RUN_OPTIONS } from '../src/cli/options.ts';
 import { policySchema, V1ALPHA2 } from '../src/policy/schema.ts';
-import { V1ALPHA1, V1ALPHA1_KEYS } from '../src/policy/v1alpha1.ts';
+import { V1ALPHA1, V1ALPHA1_KEYS } from '../src/policy/v1alpha1-keys.ts';
 import { STRATEGIES } from '../src/strategies/index.ts';
 
 /** In Helm, null takes a value back to being unset. */

@@ -1,9 +1,10 @@
 // The rules of a policy that its schema cannot express.
+import { parseDuration } from '../model/time.ts';
 import { checkScope, problemIf, warningIf, type ScopeArgs } from '../schema/args.ts';
 import { STRATEGIES } from '../strategies/index.ts';
 import { PHASES } from '../strategy-kit/strategy.ts';
 import { checkEvictor, checkSelectorString, EVICTOR, type EvictorArgs } from './evictor.ts';
-import { isWithin, under, type Path, type Problem } from './problems.ts';
+import { isWithin, quote, under, type Path, type Problem } from './problems.ts';
 import type { PolicyDocument, ProfileDocument } from './schema.ts';
 
 /** The strategies that a profile runs, in order. */
@@ -24,14 +25,18 @@ function checkArgs(name: string, args: unknown): Problem[] {
 
 function checkProfile(profile: ProfileDocument): Problem[] {
   const listed = PHASES.flatMap((phase) => profile.plugins?.[phase]?.enabled ?? []);
-  const seen = new Set<string>();
   return [
+    ...warningIf(
+      STRATEGIES.has(profile.name ?? '') && !profile.plugins && profile.pluginConfig.length === 1,
+      ['name'],
+      `${profile.name} is only this profile's name; to run it, add it to the profile's plugins.${STRATEGIES.get(profile.name ?? '')?.phase}.enabled`,
+    ),
     ...profile.pluginConfig.flatMap(({ name }, i) => {
       const path = ['pluginConfig', i, 'name'];
       const phase = STRATEGIES.get(name)?.phase;
       return [
         ...problemIf(
-          seen.size === seen.add(name).size,
+          profile.pluginConfig.findIndex((other) => other.name === name) < i,
           path,
           `${name} is configured twice; merge the entries, or use two profiles`,
         ),
@@ -89,6 +94,23 @@ function checkProviders(policy: PolicyDocument, uses: readonly { path: Path; sou
   ];
 }
 
+const LONGEST_READY_TIMEOUT_MS = 24 * 3_600_000;
+
+function checkReadyTimeout(text: string | undefined): Problem[] {
+  if (text === undefined) return [];
+  const path = ['execution', 'readyTimeout'];
+  const milliseconds = parseDuration(text);
+  if (milliseconds === undefined)
+    return [
+      { path, message: `readyTimeout ${quote(text)} is not a duration; use the units s, m and h, as in 90s or 5m` },
+    ];
+  return problemIf(
+    milliseconds <= 0 || milliseconds > LONGEST_READY_TIMEOUT_MS,
+    path,
+    `readyTimeout must be above 0 and at most 24h, not ${quote(text)}`,
+  );
+}
+
 /** `malformed` are the places where the schema found no value or one of another type. What depends on them is skipped. */
 export function checkPolicy(policy: PolicyDocument, malformed: readonly Path[]): Problem[] {
   const isInArgs = (path: Path) => path[2] === 'pluginConfig' && path[4] === 'args';
@@ -113,6 +135,7 @@ export function checkPolicy(policy: PolicyDocument, malformed: readonly Path[]):
 
   return [
     ...(isSound(['nodeSelector']) ? checkSelectorString(policy.nodeSelector) : []),
+    ...(isSound(['execution']) ? checkReadyTimeout(policy.execution?.readyTimeout) : []),
     ...(isSound(['metricsProviders']) && isSound(['metricsCollector']) ? checkProviders(policy, uses) : []),
     ...policy.profiles.flatMap((profile, p) => under(['profiles', p], checkProfile(profile))),
     ...sound.flatMap(({ name, args, path }) => under(path, checkArgs(name, args))),

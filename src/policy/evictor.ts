@@ -6,6 +6,7 @@ import { checkSelector, choices, flag, labelSelector, problemIf, warningIf, whol
 import type { Infer } from '../schema/infer.ts';
 import { quote, type Problem } from './problems.ts';
 import { parseSelector } from './selector-string.ts';
+import { duration, selectorString } from './values.ts';
 
 export const EVICTOR = 'DefaultEvictor';
 
@@ -53,10 +54,10 @@ export const evictorSchema = {
       description:
         'For removals. Unset: a Ready pod needs some node to fit. true: any pod needs another node. false: no check.',
     },
-    nodeSelector: { type: 'string', default: '', description: 'The nodes that nodeFit: true tries.' },
+    nodeSelector: { ...selectorString, default: '', description: 'The nodes that nodeFit: true tries.' },
     minReplicas: { ...wholeNumber('Pods stay once their workload has fewer live pods than this.'), default: 0 },
     minPodAge: {
-      type: 'string',
+      ...duration,
       description: 'Pods that started more recently stay. A duration such as 30m or 1h30m.',
     },
     noEvictionPolicy: {

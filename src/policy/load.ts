@@ -2,19 +2,15 @@ import { isMapping, type Mapping } from '../mapping.ts';
 import { parseDuration } from '../model/time.ts';
 import type { Policy } from '../plan/policy.ts';
 import { STRATEGIES } from '../strategies/index.ts';
-import { argsIn, checkPolicy, enabledIn } from './check.ts';
+import { argsIn, enabledIn } from './check.ts';
 import { parseDocuments } from './documents.ts';
 import { EVICTOR, toEvictor, type EvictorArgs } from './evictor.ts';
 import { findOne, type Sought } from './find.ts';
 import { raiseErrors } from './findings.ts';
-import { hintsFor } from './hints.ts';
-import { normalize, supplyConfigs } from './normalize.ts';
-import { type Path, type Problem } from './problems.ts';
-import { schemaProblems } from './schema-errors.ts';
-import { policySchema, V1ALPHA2, type PolicyDocument } from './schema.ts';
+import { normalize } from './normalize.ts';
+import type { PolicyDocument } from './schema.ts';
 import { parseSelector } from './selector-string.ts';
-import { fromV1alpha1, V1ALPHA1, type Conversion } from './v1alpha1.ts';
-import { validatePolicy } from './validators.ts';
+import { validate } from './validate.ts';
 
 export interface LoadedPolicy {
   readonly policy: Policy;
@@ -42,20 +38,6 @@ const POLICY: Sought = {
     );
   },
 };
-
-function toCurrent(given: Mapping): Conversion {
-  const refuse = (path: Path, message: string) => ({
-    document: { apiVersion: V1ALPHA2 },
-    problems: [{ path, message }],
-    originOf: () => path,
-  });
-  if (given.strategies && given.profiles)
-    return refuse(['strategies'], 'both strategies (v1alpha1) and profiles (v1alpha2) are set; remove one of them');
-  if (given.apiVersion === undefined)
-    return refuse([], `apiVersion is missing; add apiVersion: ${given.strategies ? V1ALPHA1 : V1ALPHA2}`);
-  if (given.apiVersion !== V1ALPHA1) return { document: given, problems: [], originOf: (path) => path };
-  return given.profiles ? refuse(['profiles'], `profiles needs apiVersion: ${V1ALPHA2}`) : fromV1alpha1(given);
-}
 
 function toPolicy(document: PolicyDocument): Policy {
   const most = document.maxUnavailablePerWorkload as number | string;
@@ -86,18 +68,7 @@ function toPolicy(document: PolicyDocument): Policy {
 export function loadPolicy(text: string, file: string): LoadedPolicy {
   const found = findOne(parseDocuments(text, file), file, POLICY);
   const helmValues = found.parent?.[HELM_KEY] === found.value ? found.parent : undefined;
-  const { document, problems: converting, originOf } = toCurrent(normalize(found.value as Mapping, helmValues));
-
-  const filled = structuredClone(document);
-  const configOrigin = supplyConfigs(filled);
-  const faults = schemaProblems(validatePolicy, policySchema, filled, hintsFor(filled));
-  const malformed = faults.filter(({ isMalformed }) => isMalformed).map(({ path }) => path);
-  const validating: Problem[] = [...faults, ...checkPolicy(filled as PolicyDocument, malformed)];
-  const problems = [
-    ...converting,
-    ...validating.map((problem) => ({ ...problem, path: originOf(configOrigin(problem.path)) })),
-  ];
-
+  const { document, filled, problems } = validate(normalize(found.value as Mapping, helmValues));
   const warnings = raiseErrors(problems, found.placeOf);
   return { policy: toPolicy(filled as PolicyDocument), document, warnings };
 }

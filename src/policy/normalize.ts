@@ -6,7 +6,7 @@ import { EVICTOR } from './evictor.ts';
 import { isWithin, type Path } from './problems.ts';
 import { valueAt } from './schema-errors.ts';
 import { KIND, V1ALPHA2 } from './schema.ts';
-import { V1ALPHA1 } from './v1alpha1.ts';
+import { V1ALPHA1 } from './v1alpha1-keys.ts';
 
 /** What the Go descheduler reads for an entry with no value. Dropping one from matchLabels would widen the selector. */
 const BLANKS: Readonly<Mapping> = { matchLabels: '', thresholds: 0, targetThresholds: 0 };

@@ -18,6 +18,9 @@ export const quote = (value: unknown): string => {
   return text.length > 80 ? `${text.slice(0, 80)}…` : text;
 };
 
+export const isOneSlipFrom = (word: string, option: string): boolean =>
+  distance(word.slice(0, 100).toLowerCase(), option.toLowerCase()) <= 1;
+
 /** The option that `word` is most likely a misspelling of. */
 export function likelyMeant(word: string, options: readonly string[]): string | undefined {
   const typed = word.slice(0, 100).toLowerCase();

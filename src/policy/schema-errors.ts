@@ -1,8 +1,9 @@
-// Turns ajv's errors into messages that name the mend.
+// Turns ajv's errors into messages that say how to fix the file.
 import type { ErrorObject, ValidateFunction } from 'ajv';
-import { isMapping, type Mapping } from '../mapping.ts';
+import type { Mapping } from '../mapping.ts';
 import type { Schema } from '../schema/infer.ts';
-import { likelyMeant, quote, suggest, type Path, type Problem } from './problems.ts';
+import { isOneSlipFrom, likelyMeant, quote, suggest, type Path, type Problem } from './problems.ts';
+import { expectationOf, typeFix } from './values.ts';
 
 export interface SchemaProblem extends Problem {
   /** The value is missing or of another type, so checks of its meaning cannot run. */
@@ -12,18 +13,13 @@ export interface SchemaProblem extends Problem {
 export interface Hints {
   /** Where a key that is unknown here belongs. */
   homeOf?(key: string, path: Path): string | undefined;
+  /** Who needs a key that is missing here, and where. */
+  missing?(key: string, path: Path): string | undefined;
+  /** The path as the file has it, if the document was converted. */
+  writtenPath?(path: Path): Path;
   /** Why a value that is known elsewhere is not allowed here. */
   misplaced?(value: unknown, path: Path): string | undefined;
 }
-
-const NOUNS: Record<string, string> = {
-  string: 'text',
-  integer: 'a whole number',
-  number: 'a number',
-  boolean: 'true or false',
-  array: 'a list',
-  object: 'a mapping of keys to values',
-};
 
 const steps = (pointer: string) =>
   pointer
@@ -37,22 +33,12 @@ export const valueAt = (root: unknown, path: Path): unknown =>
 const nameOf = (path: Path) =>
   /^\d+$/.test(`${path.at(-1)}`) ? `an entry of ${path.at(-2)}` : `${path.at(-1) ?? 'the document'}`;
 
-function typeMend(type: string, value: unknown): string {
-  if (type === 'string' && typeof value !== 'object') return '; put it in quotes';
-  if (type === 'array' && value !== null)
-    return isMapping(value) ? '; start each entry with "- "' : '; write it as [a, b]';
-  if (typeof value !== 'string' || type === 'object') return '';
-  if (/^(-?[\d.]+|true|false)$/i.test(value)) return '; remove the quotes';
-  return /^[\d.]+\s*%$/.test(value) ? '; remove the percent sign' : '';
-}
-
-function unknownKey(key: string, path: Path, schema: Schema, hints: Hints): string {
-  const known = Object.keys(schema.properties ?? {});
-  const sameButForCase = known.some((name) => name.toLowerCase() === key.toLowerCase());
-  const home = sameButForCase ? undefined : hints.homeOf?.(key, path);
-  if (home) return `${key} is not a key here; ${home}`;
+/** `home` says where the key belongs, if it is known elsewhere. A slip of one letter is the likelier cause. */
+export function unknownKey(key: string, known: readonly string[], home: string | undefined): string {
+  if (home && !known.some((name) => isOneSlipFrom(key, name))) return `${key} is not a key here; ${home}`;
   if (/^\s/.test(key)) return `unknown key ${quote(key)}; its line is indented with no-break spaces`;
-  return `unknown key ${key.slice(0, 80)}; ${likelyMeant(key, known) ? suggest(key, known) : `the keys here are ${known.join(', ')}`}`;
+  const advice = likelyMeant(key, known) ? suggest(key, known) : `the keys here are ${known.join(', ')}`;
+  return `unknown key ${key.slice(0, 80)}; ${advice}`;
 }
 
 function describe(
@@ -62,24 +48,30 @@ function describe(
   schema: Schema,
   hints: Hints,
 ): string {
-  const name = nameOf(path);
+  const name = nameOf(hints.writtenPath?.(path) ?? path);
   switch (keyword) {
-    case 'additionalProperties':
-      return unknownKey(params.additionalProperty, path, schema, hints);
-    case 'required':
-      return `${params.missingProperty} is required`;
+    case 'additionalProperties': {
+      const key = params.additionalProperty;
+      return unknownKey(key, Object.keys(schema.properties ?? {}), hints.homeOf?.(key, path));
+    }
+    case 'required': {
+      const key = params.missingProperty;
+      const need = hints.missing?.(key, path) ?? `${name} needs ${key}`;
+      return `${need}; give ${expectationOf(schema.properties![key]!)}`;
+    }
     case 'type': {
-      const types = [params.type as string].flat().filter((type) => type !== 'null');
-      const noun = types.length > 1 ? schema.title : NOUNS[types[0]!];
-      return `${name} must be ${noun}, not ${value === null ? 'empty' : quote(value)}${typeMend(types[0]!, value)}`;
+      const fix = typeFix(name, schema, value);
+      return `${name} must be ${expectationOf(schema)}, not ${value === null ? 'empty' : quote(value)}${fix ? `; ${fix}` : ''}`;
     }
     case 'enum':
       return (
         hints.misplaced?.(value, path) ??
         `${quote(value)} is not valid as ${name}; ${suggest(`${value}`, params.allowedValues.filter(Boolean))}`
       );
-    case 'pattern':
-      return `${quote(propertyName ?? value)} is not ${schema.title}`;
+    case 'pattern': {
+      const fix = propertyName === undefined && typeFix(name, schema, value);
+      return `${quote(propertyName ?? value)} is not ${schema.title}${fix ? `; ${fix}` : ''}`;
+    }
     case 'minimum':
     case 'maximum':
       return `${name} must be at ${keyword === 'minimum' ? 'least' : 'most'} ${params.limit}, not ${quote(value)}`;

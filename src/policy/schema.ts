@@ -3,6 +3,7 @@ import { flag, wholeNumber } from '../schema/args.ts';
 import { STRATEGIES } from '../strategies/index.ts';
 import type { Infer, Schema } from '../schema/infer.ts';
 import { closed, EVICTOR, evictorSchema } from './evictor.ts';
+import { duration, selectorString } from './values.ts';
 
 export const V1ALPHA2 = 'descheduler/v1alpha2';
 export const KIND = 'DeschedulerPolicy';
@@ -79,7 +80,7 @@ const policy = {
     apiVersion: { type: 'string', enum: [V1ALPHA2] },
     kind: { type: 'string', enum: [KIND] },
     nodeSelector: {
-      type: 'string',
+      ...selectorString,
       default: '',
       description: 'The nodes whose pods may go, as kubectl writes a selector.',
     },
@@ -107,7 +108,7 @@ const policy = {
       steer: flag(
         'Taint the nodes being emptied or relieved, so that the scheduler avoids them. Needs patch on nodes.',
       ),
-      readyTimeout: { type: 'string', description: 'How long one replacement may take to get Ready. Default: 5m.' },
+      readyTimeout: { ...duration, description: 'How long one replacement may take to get Ready. Default: 5m.' },
     }),
     gracePeriodSeconds: { type: 'integer', description: "Replaces each evicted pod's own grace period." },
     evictionFailureEventNotification: flag(

@@ -1,52 +1,16 @@
-// Converts the format that the Go descheduler dropped in v0.31. Values pass through unchecked, to be validated as v1alpha2.
+// Converts v1alpha1 to v1alpha2. Values pass through unchecked, to be validated as v1alpha2.
 import { isMapping, type Mapping } from '../mapping.ts';
 import { STRATEGIES } from '../strategies/index.ts';
 import { EVICTOR, OLDER_SWITCHES } from './evictor.ts';
-import { isWithin, suggest, type Path, type Problem } from './problems.ts';
-import { valueAt } from './schema-errors.ts';
+import { isWithin, type Path, type Problem } from './problems.ts';
+import { unknownKey, valueAt } from './schema-errors.ts';
 import { KIND, V1ALPHA2 } from './schema.ts';
+import { NEEDS_V1ALPHA2, v1alpha1HomeOf } from './v1alpha1-hints.ts';
+import { EVICTOR_PARAMS, GROUP_OF, SHARED_TOP_LEVEL, V1ALPHA1_KEYS } from './v1alpha1-keys.ts';
 
-export const V1ALPHA1 = 'descheduler/v1alpha1';
-
-const TOP_LEVEL = [
-  'nodeSelector',
-  'maxNoOfPodsToEvictPerNode',
-  'maxNoOfPodsToEvictPerNamespace',
-  'maxNoOfPodsToEvictTotal',
-  'maxUnavailablePerWorkload',
-  'allowOutage',
-  'execution',
-];
-const EVICTOR_PARAMS: Readonly<Record<string, Path>> = {
-  thresholdPriority: ['priorityThreshold', 'value'],
-  thresholdPriorityClassName: ['priorityThreshold', 'name'],
-  nodeFit: ['nodeFit'],
-};
-/** The params that hold a strategy's args one level down, and the strategies that read each. */
-const GROUPS: Readonly<Record<string, RegExp>> = {
-  removeDuplicates: /^RemoveDuplicates$/,
-  nodeResourceUtilizationThresholds: /Utilization$/,
-  podsHavingTooManyRestarts: /Restarts$/,
-  podLifeTime: /^PodLifeTime$/,
-  failedPods: /^RemoveFailedPods$/,
-};
-const FLAT_PARAMS = [
-  'namespaces',
-  'labelSelector',
-  'nodeAffinityType',
-  'includePreferNoSchedule',
-  'excludedTaints',
-  'includedTaints',
-  'includeSoftConstraints',
-];
-const PARAMS = [...Object.keys(EVICTOR_PARAMS), ...Object.keys(GROUPS), ...FLAT_PARAMS];
 const UNUSED_BY_HIGH = ['targetThresholds', 'useDeviationThresholds'];
 
-/** The chart's schema is made from these too. */
-export const V1ALPHA1_KEYS = {
-  topLevel: ['apiVersion', 'kind', 'strategies', ...TOP_LEVEL, ...Object.keys(OLDER_SWITCHES)],
-  params: PARAMS,
-};
+const isFilledList = (value: unknown) => Array.isArray(value) && value.length > 0;
 
 export interface Conversion {
   readonly document: Mapping;
@@ -66,7 +30,7 @@ export function fromV1alpha1(old: Mapping): Conversion {
     if (!isMapping(value)) problems.push({ path, message: `${path.at(-1)} must be a mapping of keys to values` });
     return Object.entries(isMapping(value) ? value : {}).filter(([key]) => {
       if (!known || known.includes(key)) return true;
-      problems.push({ path: [...path, key], message: `unknown key ${key}; ${suggest(key, known)}` });
+      problems.push({ path: [...path, key], message: unknownKey(key, known, v1alpha1HomeOf(key, path)) });
       return false;
     });
   }
@@ -74,7 +38,10 @@ export function fromV1alpha1(old: Mapping): Conversion {
   function switchAt(path: Path): boolean {
     const value = valueAt(old, path) ?? false;
     if (typeof value !== 'boolean')
-      problems.push({ path, message: `${path.at(-1)} must be true or false, without quotes` });
+      problems.push({
+        path,
+        message: `${path.at(-1)} must be true or false${typeof value === 'string' ? ', without quotes' : ''}`,
+      });
     return value === true;
   }
 
@@ -102,29 +69,42 @@ export function fromV1alpha1(old: Mapping): Conversion {
     origins.push({ to: profile, from: ['strategies', name] });
     for (const key of Object.keys(OLDER_SWITCHES)) if (key in old) put([...evictor, key], [key]);
 
-    for (const [key] of entriesAt(params, PARAMS)) {
+    const refuse = (path: Path, message: string) => problems.push({ path, message });
+
+    function convertGroup(group: Path): void {
+      const accepted = Object.keys(schema.properties ?? {}).filter((arg) => arg !== NEEDS_V1ALPHA2);
+      const unused = name === 'HighNodeUtilization' ? UNUSED_BY_HIGH : [];
+      const renamed = takes('states') ? ['podStatusPhases'] : [];
+      for (const [key, value] of entriesAt(group, [...accepted, ...unused, ...renamed])) {
+        const arg = renamed.includes(key) ? 'states' : key;
+        const earlier = valueAt(document, [...args, arg]);
+        if (unused.includes(key)) ignore([...group, key]);
+        else put([...args, arg], [...group, key], Array.isArray(earlier) ? earlier.concat(value) : value);
+      }
+    }
+
+    const given = Object.fromEntries(entriesAt(params, V1ALPHA1_KEYS.params));
+    for (const key of Object.keys(given)) {
       const from = [...params, key];
-      if (EVICTOR_PARAMS[key]) put([...evictor, ...EVICTOR_PARAMS[key]], from);
+      if (key === 'thresholdPriority' && given.thresholdPriorityClassName)
+        refuse(from, 'both thresholdPriority and thresholdPriorityClassName are set; keep one');
+      else if (EVICTOR_PARAMS[key]) put([...evictor, ...EVICTOR_PARAMS[key]], from);
       else if (takes(key)) put([...args, key], from);
       // The strategy has a profile to itself, so its evictor can keep a selector that the strategy has no arg for.
       else if (key === 'labelSelector') put([...evictor, key], from);
+      else if (key === 'namespaces' && isFilledList(valueAt(old, [...from, 'include'])))
+        refuse([...from, 'include'], `the namespaces of ${name} take only exclude, not include`);
       else if (key === 'namespaces') put([...args, 'evictableNamespaces'], from);
       else if (key === 'includeSoftConstraints' && takes('constraints'))
         put([...args, 'constraints'], from, switchAt(from) ? ['DoNotSchedule', 'ScheduleAnyway'] : ['DoNotSchedule']);
-      else if (!GROUPS[key]?.test(name)) ignore(from);
-      else
-        for (const [inner, value] of entriesAt(from)) {
-          const arg = inner === 'podStatusPhases' ? 'states' : inner;
-          const earlier = valueAt(document, [...args, arg]);
-          if (UNUSED_BY_HIGH.includes(arg) && !takes(arg)) ignore([...from, inner]);
-          else put([...args, arg], [...from, inner], Array.isArray(earlier) ? earlier.concat(value) : value);
-        }
+      else if (key === GROUP_OF[name]) convertGroup(from);
+      else ignore(from);
     }
     if (name === 'PodLifeTime' && valueAt(document, [...args, 'maxPodLifeTimeSeconds']) === undefined)
-      problems.push({ path: params, message: 'params.podLifeTime.maxPodLifeTimeSeconds is required' });
+      refuse(params, 'PodLifeTime needs maxPodLifeTimeSeconds under params.podLifeTime');
   }
 
-  for (const [key] of entriesAt([], V1ALPHA1_KEYS.topLevel)) if (TOP_LEVEL.includes(key)) put([key], [key]);
+  for (const [key] of entriesAt([], V1ALPHA1_KEYS.topLevel)) if (SHARED_TOP_LEVEL.includes(key)) put([key], [key]);
   if (old.maxNoOfPodsToEvictPerNode === 0) {
     const message =
       'a limit of 0 allows no eviction, though it meant no limit up to v0.22 of the Go descheduler; remove the key for no limit';
@@ -132,7 +112,7 @@ export function fromV1alpha1(old: Mapping): Conversion {
   }
   document.profiles = profiles;
   for (const [name] of entriesAt(['strategies'], [...STRATEGIES.keys()])) {
-    entriesAt(['strategies', name], ['enabled', 'weight', 'params']);
+    entriesAt(['strategies', name], V1ALPHA1_KEYS.strategy);
     if (switchAt(['strategies', name, 'enabled'])) convertStrategy(name);
   }
 

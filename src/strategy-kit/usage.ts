@@ -13,6 +13,7 @@ export const PROMETHEUS_RESOURCE = 'MetricResource';
 export const percentages = (description: string) =>
   ({
     type: 'object',
+    title: 'percentages by resource, such as { cpu: 20, memory: 20 }',
     description,
     minProperties: 1,
     additionalProperties: { type: 'number', minimum: 0, maximum: 100 },

@@ -80,7 +80,7 @@ test('a label with no value narrows the selector, and is not dropped', () =>
       .evictor.labelSelector,
   ).toEqual([{ key: 'tier', operator: 'In', values: [''] }]));
 
-describe('an error gives its place and its mend', () => {
+describe('an error gives its place and its fix', () => {
   const misspelt = BODY.replace('maxNoOfPodsToEvictTotal', 'maxNoOfPodsToEvictPernode');
   const LIKELY = 'unknown key maxNoOfPodsToEvictPernode; did you mean maxNoOfPodsToEvictPerNode?';
   test.each([
@@ -108,7 +108,10 @@ describe('an error gives its place and its mend', () => {
       BARE.replace('[PodLifeTime]', '[PodLifetime]'),
       '14:19: "PodLifetime" is not valid as an entry of enabled; did you mean PodLifeTime?',
     ],
-    [BARE.replace('[PodLifeTime]', `[PodLifeTime, ${RESTARTS}]`), '14:32: podRestartThreshold is required'],
+    [
+      BARE.replace('[PodLifeTime]', `[PodLifeTime, ${RESTARTS}]`),
+      `14:32: ${RESTARTS} needs podRestartThreshold under args in pluginConfig; give a whole number`,
+    ],
     [
       BARE.replace('7200', '"7200"'),
       '9:11: maxPodLifeTimeSeconds must be a whole number, not "7200"; remove the quotes',
