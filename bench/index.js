@@ -70,7 +70,7 @@ await yargs(process.argv.slice(2))
     {
       ...fleetOptions('100,1000', 1),
       policies: someOf(Object.keys(POLICIES), 'nine'),
-      limit: count('Cut a run off after this many seconds', 60),
+      limit: count('Cut a run off after this many seconds of CPU', 60),
       keep: { describe: 'Leave the snapshots and policies in this folder, for profiling', type: 'string' },
     },
     (options) => printTable(planning(options)),

@@ -1,5 +1,6 @@
 import { BIN, execute } from '../test/support/processes.js';
 
+const KILLED = 137;
 const UNTHROTTLED = ['--client-connection-qps=5000', '--client-connection-burst=5000'];
 
 export const ours = (plane, ...args) => [
@@ -43,13 +44,13 @@ export const floor = (plane) => [
   `${plane.cluster.server}/api/v1/pods?resourceVersion=0`,
 ];
 
-/** Wall time, with CPU time and peak memory by GNU time. The command is cut off after `limit` seconds, if that is not 0. */
-export async function measure(command, { output = '/dev/null', limit = 0 } = {}) {
+/** Wall time, with CPU time and peak memory by GNU time. The command is cut off after `limit` seconds of CPU. */
+export async function measure(command, { output = '/dev/null', limit = 'unlimited' } = {}) {
   const start = performance.now();
-  const script = 'exec /usr/bin/time -f "\\n%U %S %M" timeout --foreground --signal=KILL "$@" > "$0"';
-  const { code, stderr } = await execute('sh', ['-c', script, output, `${limit}`, ...command]);
+  const script = `ulimit -t ${limit}; exec /usr/bin/time -f "\\n%U %S %M" "$@" > "$0"`;
+  const { code, stderr } = await execute('sh', ['-c', script, output, ...command]);
   const seconds = (performance.now() - start) / 1000;
-  const cutOff = code !== 0 && limit > 0 && seconds >= limit;
+  const cutOff = code === KILLED && limit !== 'unlimited';
   if (code !== 0 && !cutOff) throw new Error(`${command[0]} ${command[1]} exited ${code}: ${stderr.slice(-1000)}`);
   const [user, system, kib] = stderr.trim().split('\n').at(-1).split(' ').map(Number);
   return { seconds, cpu: user + system, mib: kib / 1024, cutOff };
