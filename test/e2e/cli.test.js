@@ -31,6 +31,11 @@ describe('arguments', () => {
     [['--policy', 'examples/policy.yaml', '--now', '2027-01-01T00:00:00Z'], 'only with --snapshot'],
     [['--policy', 'nope.yaml'], 'nope.yaml: cannot be read: no such file'],
     [['--policy', '-', '--snapshot', '-'], 'only one file'],
+    [[...EXAMPLE, '--policy', 'other.yaml'], '--policy is given more than once'],
+    [[...EXAMPLE, '--policy-config-file=other.yaml'], '--policy is given more than once'],
+    [['--policy', 'examples/policy.yaml', '--baseline', 'examples/policy.yaml'], 'only with --dry-run or --snapshot'],
+    [[...EXAMPLE, '--baseline', 'nope.yaml'], 'nope.yaml: cannot be read'],
+    [['--policy', '-', '--baseline', '-', '--dry-run'], 'only one file'],
     [['explain', 'pod', 'shop/nope', ...EXAMPLE], 'there is no pod shop/nope'],
   ])('%j exits 2', async (args, message) => expect(await deschedule(args)).toMatchObject(refusal(message)));
 
@@ -219,7 +224,8 @@ describe('snapshots', () => {
 });
 
 describe('explain', () => {
-  const explain = async (...args) => (await deschedule(['explain', ...args, ...EXAMPLE])).stdout;
+  const explain = async (...args) =>
+    (await deschedule(['explain', ...args, ...EXAMPLE], { env: { COLUMNS: '300' } })).stdout;
 
   test("a pod gets every strategy's verdict, its protections and its budget", async () => {
     const text = await explain('pod', 'shop/cache-0');
@@ -229,6 +235,12 @@ describe('explain', () => {
     expect(await explain('pod', 'shop/web-0')).toMatch(
       /evicts .*\n.*is already taken by.*[^]*covered by shop\/web, which allows 2 disruptions/,
     );
+  });
+
+  test('needs no policy', async () => {
+    const ask = (...args) => deschedule(['explain', ...args, '--snapshot', 'examples/cluster.json']);
+    expect((await ask('pod', 'shop/cache-0')).stdout).toMatch(/local-storage[^]*Budget[^]*nodes are available/);
+    expect((await ask('node', 'node-b1')).stdout).toMatch(/cpu +77.5%/);
   });
 
   test('refusals are counted as the scheduler counts them', async () =>

@@ -80,7 +80,7 @@ describeOnCluster(
       ['load * 100', 'values must be from 0 to 1'],
       ['sum(load)', 'the label instance'],
       ['load[1m]', 'instant vector'],
-      ['load(', 'the server answered 400: '],
+      ['load(', 'parse error'],
     ])('the query %s evicts nothing', async (query, message) => {
       await load();
       const { code, stderr } = await plane.deschedule(byQuery({ url }, query));
@@ -153,9 +153,10 @@ describeOnCluster(
     test("a run's metrics go to a file and to a Pushgateway", async () => {
       await load();
       const pushes = [];
-      const gateway = http.createServer(async (request, response) =>
-        response.end(void pushes.push([request.method, request.url, await text(request)])),
-      );
+      const gateway = http.createServer(async (request, response) => {
+        pushes.push([request.method, request.url, await text(request)]);
+        response.end();
+      });
       const file = tempFile('');
       await plane.deschedule(liftedPolicy({ RemoveDuplicates: {} }), [
         '--metrics-file',
@@ -165,7 +166,7 @@ describeOnCluster(
       ]);
       const metrics = fs.readFileSync(file, 'utf8');
       expect(metrics).toContain(
-        'descheduler_pods_evicted_total{result="success",strategy="RemoveDuplicates",profile="p1",namespace="apps",node="n1"} 1',
+        'descheduler_last_run_evictions{result="success",strategy="RemoveDuplicates",profile="p1",namespace="apps",node="n1"} 1',
       );
       expect(metrics).toContain('descheduler_last_run_success 1');
       expect(pushes).toEqual([['PUT', '/metrics/job/deschedule', metrics]]);
