@@ -67,10 +67,15 @@ function heldRules({ held }: Report): string {
 }
 
 function charts({ nodes, dryRun }: Report, gauges: readonly Gauge[]): string {
-  if (gauges.length === 0) return '';
+  // The number of pods is rarely what fills a node. The table of nodes has it in any case.
+  const telling = gauges.filter(
+    ({ title, readings }) =>
+      title !== 'pods requests' || readings.some((it) => it && (it.low !== undefined || it.before > 50)),
+  );
+  if (telling.length === 0) return '';
   const keys = ['stays', 'freed', 'added'].map((name) => `<span><i class="${name}"></i>${name}</span>`);
   return `<h2>Nodes before and after the ${dryRun ? 'plan' : 'run'} <small class="legend">${keys.join('')}</small></h2>
-<div class="charts">${gauges.map((gauge) => renderChart(gauge, nodes)).join('\n')}</div>`;
+<div class="charts">${telling.map((gauge) => renderChart(gauge, nodes)).join('\n')}</div>`;
 }
 
 /** One page that loads nothing, and whose policy lets only its own script run. */
@@ -88,6 +93,7 @@ export function renderHtml(report: Report): string {
 <header>
 <h1>${html(headline(report))}</h1>
 <p class="dim">Policy <b>${html(about.policy)}</b>${against} on <b>${html(about.cluster)}</b> at ${formatTime(report.now)}</p>
+<nav></nav>
 </header>
 <div class="topics">${leadingTopics(report).map(topic).join('\n')}</div>
 ${totals(report)}

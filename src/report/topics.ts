@@ -181,4 +181,11 @@ export const furtherTopics = (report: Report): Topic[] =>
 
 /** For the formats that are read away from the log, which has the warnings too. */
 export const warningTopics = ({ warnings: items }: Report): Topic[] =>
-  present([items.length > 0 && { title: 'Warnings', tone: 'caution', text: `${items.length}.`, items }]);
+  present([
+    items.length > 0 && {
+      title: 'Warnings',
+      tone: 'caution',
+      text: `The run gave ${plural(items.length, 'warning')}.`,
+      items,
+    },
+  ]);

@@ -10,7 +10,6 @@ export function element(tag, properties, ...children) {
 }
 
 const link = (text, query = text) => element('a', { href: `#${new URLSearchParams({ q: query })}` }, text);
-const line = (...children) => element('div', {}, ...children);
 const note = (...children) => element('small', {}, ...children);
 const mark = (text) => element('span', { className: `mark ${text}` }, text);
 
@@ -28,7 +27,7 @@ function formatRanges(indexes) {
 function drawLandings({ nodes, landings }, row, words) {
   const indexes = landings[row.landings];
   const names = indexes.map((index) => nodes[index].name);
-  const drawNode = (name) => line(link(name));
+  const drawNode = (name) => element('div', { className: 'landing' }, link(name));
   if (names.length <= MOST_LANDINGS) return [...names.map(drawNode), !row.isPredicted && note('seen to land there')];
 
   const all = element('details', { className: 'screen' }, element('summary', {}, `any of ${names.length} nodes`));

@@ -122,6 +122,12 @@ function setPrinting(value) {
   for (const details of document.querySelectorAll('details:not(.screen)')) details.open = value;
 }
 
+// These are buttons, since the address holds the view and cannot also point to a place.
+const jump = (label, onclick) => element('button', { onclick }, label);
+document.querySelector('nav').append(
+  jump('Search', () => input.focus()),
+  ...tables.map(({ id, title }) => jump(title, () => document.getElementById(id).scrollIntoView())),
+);
 input.addEventListener('input', () => {
   changeView('q', input.value, { replace: isTyping });
   isTyping = true;
