@@ -80,6 +80,11 @@ export class Workloads {
     return name && (this.#known.get(name.key) ?? getOrMake(this.#known, name.key, () => this.#gather(name, pod)));
   }
 
+  /** Those that have not finished. */
+  podsOf(key: string): readonly Pod[] {
+    return this.#members().get(key) ?? NONE;
+  }
+
   /** The pod's own ReplicaSet or StatefulSet, if it was listed. */
   controllerOf(pod: Pod): Controller | undefined {
     return controllerOf(this.#inventory, pod);
@@ -100,7 +105,7 @@ export class Workloads {
   });
 
   #gather(name: WorkloadName, member: Pod): Workload {
-    const pods = this.#members().get(name.key) ?? NONE;
+    const pods = this.podsOf(name.key);
     const staying = pods.filter((pod) => !pod.deletion);
     const own = this.controllerOf(member);
     const controllers = own ? (this.#children().get(name.key) ?? [own]) : NONE;

@@ -109,7 +109,7 @@ async function collect(file: string, collector: SnapshotCollector): Promise<void
 
 /** Reads our own snapshots and kubectl's output, as a stream. `takenAt` is in milliseconds since the epoch. */
 export async function readSnapshot(file: string, needs: Needs): Promise<{ inventory: Inventory; takenAt?: number }> {
-  const collector = new SnapshotCollector(needs.kinds);
+  const collector = new SnapshotCollector([...needs.kinds, 'Lease']);
   const noted = (key: keyof typeof SNAPSHOT_ANNOTATIONS) => `${collector.annotations[SNAPSHOT_ANNOTATIONS[key]] ?? ''}`;
   let samples;
   try {

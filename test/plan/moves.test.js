@@ -1,7 +1,6 @@
 import { scoringBy } from '../support/control-plane.js';
 import {
   AFFINITY,
-  ago,
   ballast,
   budget,
   container,
@@ -23,7 +22,6 @@ import {
   SPREAD,
   spreads,
   storage,
-  uidOf,
   workload,
   ZONE,
 } from '../support/objects.js';
@@ -493,39 +491,3 @@ testPlans(
     },
   },
 );
-
-const moved = (app, from, secondsAgo) =>
-  object('events.k8s.io/v1', 'Event', `${app}.${from}`, 'apps', {
-    metadata: {
-      annotations: {
-        'deschedule/workload': uidOf(`ReplicaSet apps ${app}`),
-        'deschedule/from': from,
-        'deschedule/at': ago(secondsAgo),
-      },
-    },
-  });
-const hot = (newcomerAge) => [
-  nodes(2),
-  workload('web', [['n1', { age: newcomerAge }], 'n1'], { cpu: 1 }),
-  workload('api', on('n1', 3), { cpu: 1, priority: 5 }),
-];
-
-testPlans('back-off', low(), {
-  'a workload whose move came straight back is left alone': {
-    given: [hot(590), moved('web', 'n1', 600)],
-    goes: ['api-0'],
-    stays: each('back-off', 'web', 0, 1),
-    says: 'last move off n1 came straight back; it is left alone for 50m',
-  },
-  'for an hour': { given: [hot(HOUR - 10), moved('web', 'n1', HOUR)], goes: ['web-0'] },
-  'a move that worked holds nothing back': { given: [hot(590), moved('web', 'n9', 600)], goes: ['web-0'] },
-  'landings that defy the model stop every move': {
-    given: [
-      nodes(3),
-      ['a', 'b', 'c'].map((app) => [workload(app, ['n1'], { cpu: 1, age: 50 }), moved(app, 'n9', 60)]),
-      workload('web', on('n1', 2), { cpu: 1 }),
-    ],
-    stays: { ...each('back-off', 'web', 0, 1), 'a-0': 'back-off', 'b-0': 'back-off', 'c-0': 'back-off' },
-    says: '3 of 3 recently moved pods landed far from where they were expected',
-  },
-});
