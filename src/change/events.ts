@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import pLimit from 'p-limit';
 import { plural } from '../model/collections.ts';
 import type { Pod } from '../model/pod.ts';
-import type { PlannedEviction } from '../plan/result.ts';
+import type { Held, PlannedEviction, Rule } from '../plan/result.ts';
 import { ignoreBody, type Client } from '../http/client.ts';
 import { microTime } from './lease.ts';
 import { hasCode } from '../http/request-error.ts';
@@ -14,6 +14,8 @@ const EVENTS = { apiVersion: 'events.k8s.io/v1', plural: 'events' };
 const CONCURRENCY = 4;
 const MOST_FAILURES_IN_A_ROW = 8;
 const MAX_NOTE_BYTES = 1000;
+const NOTIFIED_RULES: readonly Rule[] = ['total-limit', 'node-limit', 'namespace-limit', 'disruption-budget'];
+const MOST_NOTIFIED_HOLDS = 100;
 
 /** Writes Events in the background. Their failure is a warning, never a reason to stop. */
 export class Events {
@@ -30,14 +32,19 @@ export class Events {
     this.#signal = signal;
   }
 
-  /** `before` is a time on the server's clock that is no later than the eviction. */
-  evicted({ pod, kind, strategy, reason }: PlannedEviction, _before: number): void {
+  evicted({ pod, kind, strategy, reason }: PlannedEviction): void {
     const verb = kind === 'force-delete' ? 'Force-deleted' : 'Evicted';
-    this.#send(pod, 'Normal', strategy, `${verb} from ${pod.nodeName} by deschedule: the pod ${reason}`, {});
+    this.#send(pod, 'Normal', strategy, `${verb} from ${pod.nodeName} by deschedule: the pod ${reason}`);
   }
 
   failed(pod: Pod, why: string): void {
-    this.#send(pod, 'Warning', 'EvictionFailed', `Eviction from ${pod.nodeName} by deschedule failed: ${why}`, {});
+    this.#send(pod, 'Warning', 'EvictionFailed', `Eviction from ${pod.nodeName} by deschedule failed: ${why}`);
+  }
+
+  /** The Go descheduler counts a pod that a limit or a budget keeps as a failed eviction. */
+  held(held: readonly Held[]): void {
+    const notified = held.filter(({ rule }) => NOTIFIED_RULES.includes(rule)).slice(0, MOST_NOTIFIED_HOLDS);
+    for (const { pod, reason } of notified) this.failed(pod, `the pod ${reason}`);
   }
 
   /** Waits for them all, and returns a warning if any was lost. */
@@ -46,14 +53,13 @@ export class Events {
     return this.#lost > 0 ? [`${plural(this.#lost, 'Event')} could not be written: ${this.#cause}`] : [];
   }
 
-  #send({ namespace, name, uid }: Pod, type: string, reason: string, note: string, metadata: object): void {
+  #send({ namespace, name, uid }: Pod, type: string, reason: string, note: string): void {
     const body = {
       apiVersion: EVENTS.apiVersion,
       kind: 'Event',
       metadata: {
         name: `${name.slice(0, 200).replace(/[-.]+$/, '')}.${randomBytes(8).toString('hex')}`,
         namespace,
-        ...metadata,
       },
       eventTime: microTime(this.#client.now()),
       regarding: { apiVersion: 'v1', kind: 'Pod', namespace, name, uid },
@@ -76,7 +82,10 @@ export class Events {
       body,
       signal,
     } as const;
-    if (this.#failuresInARow >= MOST_FAILURES_IN_A_ROW) return void this.#lost++;
+    if (this.#failuresInARow >= MOST_FAILURES_IN_A_ROW) {
+      this.#lost++;
+      return;
+    }
     try {
       await retrying(signal, () => this.#client.send(request, ignoreBody), 3);
       this.#failuresInARow = 0;

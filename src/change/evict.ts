@@ -1,153 +1,155 @@
-// One eviction, from a last look at the pod to an outcome that can be trusted.
-import type { Objects } from '../model/api.ts';
-import { PodReader } from '../model/pod-reader.ts';
+// One eviction, as a list of states that ends in an outcome that can be trusted.
+//
+//   look    Read the pod. If it is no longer the one that was planned on, keep it.
+//   send    Ask the caller once more, then send the request. It always names the pod's UID.
+//   verify  A request may have got through unanswered. Read the pod to find out.
+//   done
+import { ignoreBody, type Client, type Request } from '../http/client.ts';
+import { RequestError } from '../http/request-error.ts';
+import { backOff, MOST_ATTEMPTS } from '../http/retry.ts';
 import type { Pod } from '../model/pod.ts';
-import { equal } from '../model/pool.ts';
-import type { PlannedEviction } from '../plan/result.ts';
-import { ignoreBody, objectReader, PREFER_PROTOBUF, type Client } from '../http/client.ts';
 import type { Lag } from '../read/list.ts';
-import { classify, DELETED, REPLACED, type Verdict } from './refusals.ts';
-import { hasCode, type RequestError } from '../http/request-error.ts';
+import { readPod } from '../read/one.ts';
 import { pathOf, RESOURCES } from '../wire/resources.ts';
-import { backOff, MOST_ATTEMPTS, retrying } from '../http/retry.ts';
+import { objectionToChange } from './last-look.ts';
+import { classify, enforcing, EVICTED, Vetoed, type Verdict, type Veto } from './refusals.ts';
+
+export interface Victim {
+  readonly pod: Pod;
+  /** A DELETE with no grace period instead of an eviction. */
+  readonly isForced: boolean;
+  readonly mayHaveBudget: boolean;
+  /** It must not go once it is back in its ReplicaSet, which may then delete the replacement. */
+  readonly isDetached?: boolean;
+  /** Such as "default/PodLifeTime", for the audit log. */
+  readonly triggeredBy: string;
+}
 
 export interface EvictionSettings {
   readonly client: Client;
   readonly gracePeriodSeconds?: number;
   readonly podLag?: Lag;
-  /** No new eviction starts once this is aborted. */
+  /** No new request is sent once this is aborted. */
   readonly stop: AbortSignal;
   /** Requests under way are given up once this is. */
   readonly abort: AbortSignal;
-  /** Asked just before each request; it aborts `stop` if the plan may no longer be applied. */
-  checkMandate(): Promise<void>;
+  readonly veto: Veto;
 }
 
-export const STALE_CACHE = 'stale-cache';
-const MOST_DOUBTFUL_ATTEMPTS = 3;
-const EVICTED: Verdict = { outcome: 'evicted' };
+type State =
+  | { readonly name: 'look' }
+  | { readonly name: 'send'; readonly resourceVersion?: string }
+  | { readonly name: 'verify'; readonly ifStillThere: State }
+  | { readonly name: 'done'; readonly verdict?: Verdict };
 
-/** The pod as the server has it now, or null if there is none of that name. */
-function lookUp({ client }: EvictionSettings, { namespace, name }: Pod, signal: AbortSignal): Promise<Pod | null> {
-  const request = {
-    action: 'get pods',
-    path: pathOf(RESOURCES.Pod, namespace, name),
-    headers: PREFER_PROTOBUF,
-    signal,
-  };
-  const read = (isProtobuf: boolean) => {
-    const body = objectReader<Objects['Pod']>('Pod', isProtobuf);
-    const end = () => {
-      const pod = new PodReader().read(0, body.end());
-      if (pod.name !== name || !pod.uid) throw new Error('it is not the pod');
-      return pod;
-    };
-    return { write: body.write, end };
-  };
-  return retrying(signal, () => client.send(request, read)).catch((error) =>
-    hasCode(error, 404) && error.facts.status ? null : Promise.reject(error),
-  );
-}
+const MOST_UNCERTAIN_ATTEMPTS = 3;
+const LOOK: State = { name: 'look' };
+const send = (resourceVersion?: string): State => ({ name: 'send', resourceVersion });
+const done = (verdict?: Verdict): State => ({ name: 'done', verdict });
 
-/** Whether the pod has gone the way that the eviction would send it. */
-const hasLeft = ({ pod, kind }: PlannedEviction, current: Pod | null) =>
-  current?.uid !== pod.uid || (kind === 'force-delete' ? current.deletion?.graceSeconds === 0 : !!current.deletion);
+class Eviction {
+  readonly #settings: EvictionSettings;
+  readonly #victim: Victim;
+  #attempts = 0;
+  /** Set once a request has gone unanswered. From then on, no refusal proves that the pod will stay. */
+  #unknownOutcome?: Verdict;
 
-function whatChanged(planned: Pod, current: Pod): string | undefined {
-  if (current.state.ready && !planned.state.ready) return 'has become Ready';
-  if (current.state.phase !== planned.state.phase) return `is now ${current.state.phase}`;
-  const part = (['labels', 'annotations', 'owners'] as const).find((key) => !equal(current[key], planned[key]));
-  return part && `has other ${part}`;
-}
-
-/** Says why the pod, as it is now, should not be evicted after all. */
-async function lastLook(settings: EvictionSettings, eviction: PlannedEviction): Promise<Verdict | undefined> {
-  const { pod } = eviction;
-  const current = await lookUp(settings, pod, settings.stop);
-  if (!current) return DELETED;
-  if (current.uid !== pod.uid) return REPLACED;
-  const version = Number(current.resourceVersion);
-  const { listed = Infinity, current: latest = 0 } = settings.podLag ?? {};
-  const change = current.resourceVersion === pod.resourceVersion ? undefined : whatChanged(pod, current);
-  if (change && version > listed && version <= latest)
-    return {
-      outcome: 'not-attempted',
-      cause: STALE_CACHE,
-      detail: "the API server's cache was out of date when the pods were listed",
-    };
-  if (eviction.kind !== 'force-delete' && current.deletion)
-    return { outcome: 'gone', cause: 'terminating', detail: 'the pod is already terminating' };
-  return change
-    ? { outcome: 'not-attempted', cause: 'changed', detail: `the pod ${change} since it was listed` }
-    : undefined;
-}
-
-function request(
-  { client, gracePeriodSeconds, stop, abort }: EvictionSettings,
-  { pod, kind, profile, strategy }: PlannedEviction,
-  resourceVersion: string | undefined,
-) {
-  const { namespace, name, uid } = pod;
-  const path = pathOf(RESOURCES.Pod, namespace, name);
-  const preconditions = { uid, resourceVersion };
-  const signals = { signal: abort, unless: stop };
-  if (kind === 'force-delete') {
-    const body = { apiVersion: 'v1', kind: 'DeleteOptions', gracePeriodSeconds: 0, preconditions };
-    return client.send({ action: 'delete pods', method: 'DELETE', path, body, ...signals }, ignoreBody);
+  constructor(settings: EvictionSettings, victim: Victim) {
+    this.#settings = settings;
+    this.#victim = victim;
   }
-  const annotations = { reason: `triggered by ${profile}/${strategy}`, 'requested-by': 'deschedule' };
-  const body = {
-    apiVersion: 'policy/v1',
-    kind: 'Eviction',
-    metadata: { namespace, name, annotations },
-    deleteOptions: { gracePeriodSeconds, preconditions },
-  };
-  return client.send(
-    { action: 'create pods/eviction', method: 'POST', path: `${path}/eviction`, body, ...signals },
-    ignoreBody,
-  );
-}
 
-/**
- * Evicts the pod only if it is still the one that was planned on. Returns nothing if the run was stopped first.
- * The listed resourceVersion, sent as a precondition, proves that without another request. But the server spends a
- * budget before it checks preconditions, so a pod under a budget is looked at first, as is one whose version has moved on.
- */
-export async function evict(settings: EvictionSettings, eviction: PlannedEviction): Promise<Verdict | undefined> {
-  const { stop, abort } = settings;
-  let version = eviction.budget ? undefined : eviction.pod.resourceVersion;
-  let mustLook = !version;
-  // Once an attempt's outcome is unknown, no later refusal proves that the pod will stay.
-  let doubt: Verdict | undefined;
-
-  for (let attempt = 0; ; attempt++) {
-    if (mustLook) {
-      const change = await lastLook(settings, eviction).catch(whyUnseen);
-      if (change) return change.outcome === 'failed' && stop.aborted ? doubt : (doubt ?? change);
+  async run(): Promise<Verdict | undefined> {
+    const { pod, mayHaveBudget } = this.#victim;
+    // The listed resourceVersion, as a precondition, proves without a look that the pod is unchanged.
+    // But the server spends a budget before it checks preconditions.
+    let state = mayHaveBudget || !pod.resourceVersion ? LOOK : send(pod.resourceVersion);
+    while (state.name !== 'done') {
+      if (state.name === 'look') state = await this.#look();
+      else if (state.name === 'send') state = await this.#send(state.resourceVersion);
+      else state = await this.#verify(state.ifStillThere);
     }
-    await settings.checkMandate();
-    const error = await request(settings, eviction, version).then(
-      () => undefined,
-      (failure: RequestError) => failure,
-    );
-    if (!error) return EVICTED;
-    if (error.facts.isUnsent && stop.aborted) return doubt;
+    return state.verdict === EVICTED ? EVICTED : (this.#unknownOutcome ?? state.verdict);
+  }
 
+  async #look(): Promise<State> {
+    const { client, podLag, stop } = this.#settings;
+    const { pod, isForced, isDetached } = this.#victim;
+    try {
+      const current = await readPod(client, pod, stop);
+      const objection = objectionToChange(pod, current, { isForced, podLag });
+      return objection ? done(objection) : send(isDetached ? current?.resourceVersion : undefined);
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+      // A role without "get" still has the UID precondition.
+      if (error.facts.code === 403) return send(isDetached ? pod.resourceVersion : undefined);
+      return stop.aborted ? done() : done({ outcome: 'failed', cause: 'unreadable', detail: error.message });
+    }
+  }
+
+  async #send(resourceVersion: string | undefined): Promise<State> {
+    const { client, stop, abort, veto } = this.#settings;
+    const beforeSend = enforcing(veto);
+    try {
+      await client.send({ ...this.#request(resourceVersion), signal: abort, unless: stop, beforeSend }, ignoreBody);
+      return done(EVICTED);
+    } catch (error) {
+      if (error instanceof Vetoed) return done(error.verdict);
+      if (!(error instanceof RequestError)) throw error;
+      return error.facts.isUnsent && stop.aborted ? done() : this.#afterRefusal(error, resourceVersion);
+    }
+  }
+
+  async #afterRefusal(error: RequestError, resourceVersion: string | undefined): Promise<State> {
     const { retry, ...verdict } = classify(error);
-    if (retry === 'unknown') doubt = { ...verdict, detail: `${verdict.detail}; the pod may still be evicted` };
-    mustLook = retry === 'conflict';
-    if (mustLook) version = undefined;
-    const goesOn = retry && attempt + 1 < (doubt || mustLook ? MOST_DOUBTFUL_ATTEMPTS : MOST_ATTEMPTS);
-    if (goesOn && !mustLook) await backOff(attempt, stop, error.facts.retryAfterMs);
-    if (doubt) {
-      const current = await lookUp(settings, eviction.pod, abort).catch(() => undefined);
-      if (current === undefined) return doubt;
-      if (hasLeft(eviction, current)) return EVICTED;
+    if (retry === 'unknown')
+      this.#unknownOutcome = {
+        ...verdict,
+        detail: `${verdict.detail}; the pod may still be evicted`,
+        mayBeEvicted: true,
+      };
+    const mostAttempts = this.#unknownOutcome || retry === 'conflict' ? MOST_UNCERTAIN_ATTEMPTS : MOST_ATTEMPTS;
+    this.#attempts++;
+
+    let next: State;
+    if (!retry || this.#attempts >= mostAttempts) next = done(verdict);
+    else if (retry === 'conflict') next = LOOK;
+    else {
+      await backOff(this.#attempts - 1, this.#settings.stop, error.facts.retryAfterMs);
+      next = send(resourceVersion);
     }
-    if (!goesOn) return doubt ?? verdict;
+    return this.#unknownOutcome ? { name: 'verify', ifStillThere: next } : next;
+  }
+
+  async #verify(ifStillThere: State): Promise<State> {
+    const { client, abort } = this.#settings;
+    const { pod, isForced } = this.#victim;
+    const current = await readPod(client, pod, abort).catch(() => 'unreadable' as const);
+    if (current === 'unreadable') return done();
+    const isLeaving = isForced ? current?.deletion?.graceSeconds === 0 : current?.deletion !== undefined;
+    return current?.uid !== pod.uid || isLeaving ? done(EVICTED) : ifStillThere;
+  }
+
+  #request(resourceVersion: string | undefined): Omit<Request, 'signal'> {
+    const { pod, isForced, triggeredBy } = this.#victim;
+    const { namespace, name, uid } = pod;
+    const path = pathOf(RESOURCES.Pod, namespace, name);
+    const preconditions = { uid, resourceVersion };
+    if (isForced) {
+      const body = { apiVersion: 'v1', kind: 'DeleteOptions', gracePeriodSeconds: 0, preconditions };
+      return { action: 'delete pods', method: 'DELETE', path, body };
+    }
+    const annotations = { reason: `triggered by ${triggeredBy}`, 'requested-by': 'deschedule' };
+    const body = {
+      apiVersion: 'policy/v1',
+      kind: 'Eviction',
+      metadata: { namespace, name, annotations },
+      deleteOptions: { gracePeriodSeconds: this.#settings.gracePeriodSeconds, preconditions },
+    };
+    return { action: 'create pods/eviction', method: 'POST', path: `${path}/eviction`, body };
   }
 }
 
-/** A role without "get" still has the UID precondition. */
-const whyUnseen = (error: RequestError): Verdict | undefined =>
-  error.facts.code === 403 ? undefined : { outcome: 'failed', cause: 'unreadable', detail: error.message };
+/** Evicts the pod only if it is still the one that was planned on. Returns nothing if the run was stopped first. */
+export const evict = (settings: EvictionSettings, victim: Victim): Promise<Verdict | undefined> =>
+  new Eviction(settings, victim).run();

@@ -16,8 +16,10 @@ export interface Deadline {
   readonly silenceMs: number;
 }
 
+export class TimedOut extends Error {}
+
 const timedOutAt = (ms: number) =>
-  new Error(`the run reached its --timeout of ${ms < 1000 ? `${ms}ms` : formatDuration(ms)}`);
+  new TimedOut(`the run reached its --timeout of ${ms < 1000 ? `${ms}ms` : formatDuration(ms)}`);
 
 export function startDeadline(timeoutMs: number): Deadline {
   const stop = new AbortController();

@@ -1,8 +1,10 @@
+import { setImmediate as yieldToEvents } from 'node:timers/promises';
+import { ClusterError } from '../errors.ts';
 import type { Inventory } from '../model/inventory.ts';
 import { fullName } from '../model/pod.ts';
 import type { Eviction, RunResult } from '../plan/outcome.ts';
 import { plan as makePlan } from '../plan/planner.ts';
-import type { Plan } from '../plan/result.ts';
+import type { Plan, Spent } from '../plan/result.ts';
 import { evictionRecord, heldRecord } from '../report/json.ts';
 import { whyEvicted, whyHeld } from '../report/summary.ts';
 import type { Context } from './context.ts';
@@ -27,19 +29,32 @@ export class Job {
     this.context = context;
   }
 
-  plan(inventory: Inventory, now: number, warning?: string): Plan {
+  plan(inventory: Inventory, now: number, spent?: Spent): Plan {
     const { policy, options } = this.inputs;
     const { log } = this.context;
     const starts: number[] = [];
     log.progress(() => 'Planning');
-    const plan = makePlan(policy, inventory, now, options, { beforeTurn: () => starts.push(performance.now()) });
+    const plan = makePlan(
+      policy,
+      inventory,
+      now,
+      { ...options, spent },
+      { beforeTurn: () => starts.push(performance.now()) },
+    );
     starts.forEach((start, i) => this.strategySeconds.push(((starts[i + 1] ?? performance.now()) - start) / 1000));
 
-    const warnings = [...this.inputs.warnings, ...plan.warnings, ...(warning ? [warning] : [])];
+    const warnings = [...this.inputs.warnings, ...plan.warnings];
     for (const message of warnings) log.warn(message);
     if (log.shows(4))
       for (const held of plan.held) log.info(4, `held: ${fullName(held.pod)} ${whyHeld(held)}`, heldRecord(held));
     return { ...plan, warnings };
+  }
+
+  async planInSteps(inventory: Inventory, now: number, stop: AbortSignal, spent?: Spent): Promise<Plan> {
+    const plan = this.plan(inventory, now, spent);
+    await yieldToEvents();
+    if (stop.aborted) throw new ClusterError(`${stop.reason.message} while planning`);
+    return plan;
   }
 
   logOutcome(eviction: Eviction): void {

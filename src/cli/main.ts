@@ -6,7 +6,7 @@ import { EXIT, type Context } from './context.ts';
 import { translateArguments } from './go-flags.ts';
 import { print, type Io } from './io.ts';
 import { Log } from './log.ts';
-import { LOG_OPTIONS, PLAN_OPTIONS, RUN_OPTIONS, SNAPSHOT_OPTIONS } from './options.ts';
+import { CLEANUP_OPTIONS, LOG_OPTIONS, PLAN_OPTIONS, RUN_OPTIONS, SNAPSHOT_OPTIONS } from './options.ts';
 
 const EXAMPLES: [string, string][] = [
   ['$0 --policy p.yaml --dry-run', 'See what would be evicted, and why'],
@@ -51,6 +51,12 @@ function defineCommands(parser: Argv, context: Context, finish: (code: Promise<n
           .positional('name', { type: 'string', describe: 'NAMESPACE/NAME of a pod, or the name of a node' })
           .options(PLAN_OPTIONS),
       (flags) => finish(import('./explain.ts').then(({ explain }) => explain(flags as never, context))),
+    )
+    .command(
+      'cleanup',
+      'Finish or undo what a killed run left, and lift every steering taint',
+      CLEANUP_OPTIONS,
+      (flags) => finish(import('./cleanup.ts').then(({ cleanup }) => cleanup(flags as never, context))),
     )
     .command('version', 'Print the version', {}, () =>
       finish(print(context.stdout, `${VERSION}\n`).then(() => EXIT.ok)),

@@ -1,57 +1,93 @@
-import { Lease } from '../change/lease.ts';
+import type { Lease } from '../change/lease.ts';
+import type { Kind } from '../model/api.ts';
+import { basisOf } from '../plan/back-off.ts';
+import { detachedPodsIn, nodesToRelease } from '../plan/leftovers.ts';
 import { needsOf } from '../plan/needs.ts';
-import type { Eviction } from '../plan/outcome.ts';
-import { countOutcomes } from '../report/summary.ts';
-import { applyPlan } from '../run/apply.ts';
+import type { Eviction, RunResult } from '../plan/outcome.ts';
+import { describeProgress } from '../run/progress.ts';
+import { resultOf } from '../run/result.ts';
+import { RightsCheck } from '../run/rights.ts';
+import { Run, STOPPED } from '../run/run.ts';
+import { sweep } from '../run/sweep.ts';
+import { Waves } from '../run/waves.ts';
+import { TimedOut } from './deadline.ts';
 import type { Ending, Job } from './job.ts';
 import { Session } from './session.ts';
 
-export async function realRun(job: Job): Promise<Ending> {
+const PROGRESS_EVERY_MS = 150;
+
+/** `rival` says who holds the lease. */
+async function planOnly(job: Job, session: Session, rival: string): Promise<RunResult> {
+  const { policy, options } = job.inputs;
+  const { inventory, now } = await session.takeInventory(needsOf(policy, options), policy);
+  const plan = await job.planInSteps(inventory, now, session.deadline.stop);
+  const evictions = plan.evictions.map((it): Eviction => ({ ...it, outcome: 'not-attempted', cause: 'lease-held' }));
+  return { ...plan, dryRun: false, now, evictions, stopped: rival, leaseHeld: true };
+}
+
+/** With waves, to run out of time once the first is done is no failure: the next run goes on from there. */
+function withStop(result: RunResult, run: Run, waves: Waves): Ending {
+  const hasFailure = result.evictions.some(({ outcome }) => outcome === 'failed');
+  const cutOff = result.evictions.filter(({ cause }) => cause === STOPPED);
+  if (!run.stop.aborted || (result.evictions.length === 0 && !waves.wasCutShort)) return { result, failed: hasFailure };
+  const { reason } = run.stop;
+  if (!(reason instanceof TimedOut) || cutOff.some(({ wave }) => wave === 1))
+    return { result: { ...result, stopped: reason.message }, failed: true };
+  const isLeftOver = waves.wasCutShort || cutOff.length > 0;
+  const warnings = [...result.warnings, ...(isLeftOver ? [`${reason.message}; the next run goes on from here`] : [])];
+  return { result: { ...result, warnings }, failed: hasFailure };
+}
+
+async function evictUnder(lease: Lease, job: Job, session: Session): Promise<Ending> {
   const { flags, context } = job;
   const { policy, options } = job.inputs;
-  const session = await Session.open(flags, context.log);
   const { client, deadline } = session;
-  const namespace = flags['leader-elect-resource-namespace'];
-  const name = flags['leader-elect-resource-name'];
-  const lease = new Lease(
-    client,
-    { namespace, name, durationMs: flags['leader-elect-lease-duration'] },
-    deadline.abort,
-  );
+  const needs = needsOf(policy, options);
+  const list = (notOlderThan?: Partial<Record<Kind, string>>) =>
+    session.takeInventory(needs, policy, { record: lease.recordAtStart, notOlderThan });
+
+  const rights = new RightsCheck(client, policy, needs, deadline.stop);
+  let stock = await list().catch(async (error) => Promise.reject(await rights.complete(error)));
+  const run = new Run({ client, lease, policy, ...deadline }, stock);
+  const waves = new Waves(run, rights, {
+    basis: basisOf(policy, options),
+    evictionsInBackground: options.evictionsInBackground ?? false,
+    maxPlanAgeMs: flags['max-plan-age'],
+    list,
+    plan: (inventory, now, spent) => job.planInSteps(inventory, now, deadline.stop, spent),
+    onOutcome: (eviction) => job.logOutcome(eviction),
+  });
+  const showProgress = () => waves.latest && context.log.progress(() => describeProgress(run, waves.latest!));
+  const progress = setInterval(showProgress, PROGRESS_EVERY_MS);
+  try {
+    const leftovers = await sweep(run, detachedPodsIn(stock.inventory), nodesToRelease(stock.inventory, stock.now));
+    if (leftovers.length > 0) stock = await list(run.follower.versions);
+    await waves.run(stock);
+    const { result, failed } = withStop(resultOf(run, waves.plans, stock.now), run, waves);
+    if (policy.evictionFailureEventNotification && !run.stop.aborted) run.events.held(result.held);
+    const warnings = [
+      ...result.warnings,
+      ...(lease.warning ? [lease.warning] : []),
+      ...(result.evictions.length === 0 ? await rights.warnings() : []),
+      ...(await run.events.flush()),
+    ];
+    return { result: { ...result, warnings, leftovers }, failed };
+  } finally {
+    clearInterval(progress);
+    run.close();
+  }
+}
+
+export async function realRun(job: Job): Promise<Ending & { cluster: string }> {
+  const session = await Session.open(job.flags, job.context.log);
+  const lease = session.lease(job.flags['leader-elect-lease-duration']);
   try {
     // The lease comes before the list, or the plan could rest on pods that its last holder has since evicted.
-    const rival = await lease.acquire(deadline.stop);
-    const listedAt = performance.now();
-    const { inventory, now, podLag } = await session.takeInventory(needsOf(policy, options), policy);
-    const plan = job.plan(inventory, now, lease.warning);
-    if (rival) {
-      const stopped = `another run is evicting: ${rival} holds the lease ${namespace}/${name}`;
-      const evictions = plan.evictions.map((eviction): Eviction => ({
-        ...eviction,
-        outcome: 'not-attempted',
-        cause: 'lease-held',
-      }));
-      return { result: { ...plan, dryRun: false, now, evictions, stopped }, failed: false };
-    }
-
-    let done = 0;
-    const applied = await applyPlan(plan, {
-      ...deadline,
-      client,
-      policy,
-      lease,
-      podLag,
-      listedAt,
-      maxPlanAgeMs: flags['max-plan-age'],
-      evictionsInBackground: options.evictionsInBackground ?? false,
-      onOutcome: (eviction) => {
-        done++;
-        job.logOutcome(eviction);
-        context.log.progress(() => `Evicting: ${done} of ${plan.evictions.length}`);
-      },
-    });
-    const result = { ...plan, ...applied, dryRun: false, now, warnings: [...plan.warnings, ...applied.warnings] };
-    return { result, failed: applied.stopped !== undefined || countOutcomes(result).failed > 0 };
+    const rival = await lease.acquire(session.deadline.stop);
+    const ending = rival
+      ? { result: await planOnly(job, session, rival), failed: false }
+      : await evictUnder(lease, job, session);
+    return { ...ending, cluster: session.client.name };
   } finally {
     await lease.release();
   }

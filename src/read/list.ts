@@ -42,6 +42,24 @@ export interface Lag {
   readonly current: number;
 }
 
+/** The point from which a watch goes on where a list ended. */
+export interface ListEnd {
+  /** Absent if the list was of the whole cluster. */
+  readonly namespace?: string;
+  readonly resourceVersion: string;
+}
+
+export interface Listed {
+  readonly ends: readonly ListEnd[];
+  /** Absent if the list was read in pages. */
+  readonly lag?: Lag;
+}
+
+const endOf = ({ resourceVersion }: ListMeta, namespace?: string): ListEnd => ({
+  namespace,
+  resourceVersion: resourceVersion ?? '',
+});
+
 /** Reads all the objects of one kind into a sink, or throws. */
 export class Lister {
   readonly #client: Client;
@@ -56,17 +74,22 @@ export class Lister {
     this.#signal = signal;
   }
 
-  /** The quick way first. Slow links, broken replies and stale caches get small, compressed, consistent pages. */
-  async list(namespaces?: readonly string[]): Promise<Lag | undefined> {
+  /**
+   * The quick way first. Slow links, broken replies and stale caches get small, consistent pages.
+   * `notOlderThan` is a resourceVersion that the cache must have reached.
+   */
+  async list(namespaces?: readonly string[], notOlderThan = '0'): Promise<Listed> {
     const { namespaced, uncached } = RESOURCES[this.#kind];
     const scopes = (namespaced && namespaces) || [undefined];
-    const quick = uncached || scopes.length > 1 ? undefined : await this.#fromCache(scopes[0]);
+    const [first] = scopes;
+    const quick = uncached || scopes.length > 1 ? undefined : await this.#fromCache(first, notOlderThan);
     if (quick) return quick;
     for (let restarts = 0; ; restarts++) {
       this.#sink.discard(this.#kind);
       try {
-        for (const namespace of scopes) await this.#inPages(namespace);
-        return undefined;
+        const ends = [];
+        for (const namespace of scopes) ends.push(await this.#inPages(namespace));
+        return { ends };
       } catch (error) {
         // The revision of the first page was compacted away, and later pages would not agree with it.
         if (!hasCode(error, 410) || restarts >= MOST_RESTARTS) throw error;
@@ -78,40 +101,40 @@ export class Lister {
    * Asks storage for a first page, which for most kinds is all there is. A longer list comes from the cache, several
    * times faster, and must be at least as new as everything on that page.
    */
-  async #fromCache(namespace: string | undefined): Promise<Lag | undefined> {
+  async #fromCache(namespace: string | undefined, resourceVersion: string): Promise<Listed | undefined> {
     let whole: Promise<ListMeta> | undefined;
     const askIfLonger = ({ continue: more }: ListMeta) => {
-      // On loopback, compressing costs the server more time than it saves.
-      if (more)
-        (whole ??= this.#get(namespace, { resourceVersion: '0' }, !this.#client.isLocal, this.#sink)).catch(() => {});
+      if (!more || whole) return;
+      whole = this.#get(namespace, { resourceVersion }, this.#sink);
+      // Its failure is dealt with once the first page is in.
+      whole.catch(() => {});
     };
     const probe = await this.#page(namespace, PROBE_SIZE, undefined, askIfLonger);
     askIfLonger(probe.meta);
     const current = Number(probe.meta.resourceVersion);
     if (!whole) {
       for (const addition of probe.additions) this.#sink.add(...addition);
-      return { listed: current, current };
+      return { ends: [endOf(probe.meta, namespace)], lag: { listed: current, current } };
     }
     const newest = Math.max(...probe.additions.map(([, object]) => Number(object.metadata?.resourceVersion)));
     try {
       const meta = await whole;
       const listed = Number(meta.resourceVersion);
-      return meta.continue || listed < newest ? undefined : { listed, current };
+      if (meta.continue || listed < newest) return undefined;
+      return { ends: [endOf(meta, namespace)], lag: { listed, current } };
     } catch (error) {
       if (error instanceof RequestError && error.facts.isTransient) return undefined;
       throw error;
     }
   }
 
-  async #inPages(namespace: string | undefined): Promise<void> {
-    let token: string | undefined;
-    let size = PAGE_SIZE;
-    do {
-      const page = await this.#page(namespace, size, token);
+  async #inPages(namespace: string | undefined): Promise<ListEnd> {
+    let page = await this.#page(namespace, PAGE_SIZE);
+    for (;;) {
       for (const addition of page.additions) this.#sink.add(...addition);
-      token = page.meta.continue || undefined;
-      size = page.size;
-    } while (token);
+      if (!page.meta.continue) return endOf(page.meta, namespace);
+      page = await this.#page(namespace, page.size, page.meta.continue);
+    }
   }
 
   /** A page is handed on only when it is whole. One that broke off is asked for again at half the size. */
@@ -119,18 +142,9 @@ export class Lister {
     return retrying(this.#signal, async () => {
       const additions: Addition[] = [];
       const query = { limit: `${size}`, ...(token && { continue: token }) };
-      const compress = size !== PROBE_SIZE || !this.#client.isLocal;
+      const buffer: ObjectSink = { add: (...addition) => additions.push(addition), discard() {} };
       try {
-        const meta = await this.#get(
-          namespace,
-          query,
-          compress,
-          {
-            add: (...addition) => additions.push(addition),
-            discard() {},
-          },
-          onMeta,
-        );
+        const meta = await this.#get(namespace, query, buffer, onMeta);
         return { meta, additions, size };
       } catch (error) {
         if (error instanceof RequestError && !error.facts.code) size = Math.max(PROBE_SIZE / 2, size >> 1);
@@ -142,7 +156,6 @@ export class Lister {
   #get(
     namespace: string | undefined,
     query: Record<string, string>,
-    compress: boolean,
     sink: ObjectSink,
     onMeta?: OnMeta,
   ): Promise<ListMeta> {
@@ -150,8 +163,8 @@ export class Lister {
     const resource = RESOURCES[kind];
     const request = {
       action: `list ${resourceName(resource)}`,
-      path: `${pathOf(resource, namespace)}?${new URLSearchParams({ ...resource.query, ...query })}`,
-      headers: { ...PREFER_PROTOBUF, ...(compress && { 'accept-encoding': 'gzip' }) },
+      path: `${pathOf(resource, namespace)}?${new URLSearchParams(query)}`,
+      headers: PREFER_PROTOBUF,
       signal: this.#signal,
     };
     return this.#client.send(request, (isProtobuf) =>

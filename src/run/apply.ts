@@ -1,108 +1,177 @@
-import { setMaxListeners } from 'node:events';
+// Carries out one plan. A pod that cannot be evicted is never made up for with another.
 import pLimit from 'p-limit';
+import { evict } from '../change/evict.ts';
+import { STALE_CACHE } from '../change/last-look.ts';
+import { DENIALS, EVACUATING, skipped, type Verdict } from '../change/refusals.ts';
 import { POD_ANNOTATIONS } from '../model/annotations.ts';
 import { formatDuration } from '../model/time.ts';
 import type { Eviction } from '../plan/outcome.ts';
-import type { Policy } from '../plan/policy.ts';
-import type { Plan, PlannedEviction, Rule } from '../plan/result.ts';
-import { Events } from '../change/events.ts';
-import { evict, STALE_CACHE, type EvictionSettings } from '../change/evict.ts';
-import type { Lease } from '../change/lease.ts';
-import { DENIALS, EVACUATING, type Verdict } from '../change/refusals.ts';
+import type { PlannedEviction } from '../plan/result.ts';
+import { isReplacedAtOnce } from './expectations.ts';
+import type { Landings } from './landings.ts';
+import { PremiseCheck } from './premises.ts';
+import type { Run, Stock } from './run.ts';
+import { Surge } from './surge.ts';
+import { until } from './waiting.ts';
 
 /** Replacements are predicted in the plan's order, so only a few evictions may overtake each other. */
 const CONCURRENCY = 8;
+/** How long a move waits for the replacement of the one before it to be made. */
+const LONGEST_TURN_MS = 250;
 const MOST_FAILURES_IN_A_ROW = 5;
-const NOTIFIED_RULES: readonly Rule[] = ['total-limit', 'node-limit', 'namespace-limit', 'disruption-budget'];
-const MOST_NOTIFIED_HOLDS = 100;
+const ROOM_NOT_FREED = skipped('room-not-freed', 'the replacement needs the room of a pod that has not left');
 
-export interface ApplySettings extends Pick<EvictionSettings, 'client' | 'podLag' | 'stop' | 'abort'> {
-  readonly policy: Policy;
-  readonly lease: Lease;
+export interface ApplySettings {
   readonly evictionsInBackground: boolean;
-  /** When the listing began, by `performance.now()`. */
-  readonly listedAt: number;
   readonly maxPlanAgeMs: number;
   onOutcome(eviction: Eviction): void;
 }
 
-export interface Applied {
-  readonly evictions: readonly Eviction[];
-  readonly warnings: readonly string[];
-  readonly stopped?: string;
+/** Brings each strategy's probes ahead of its other moves. */
+function withProbesFirst(evictions: readonly PlannedEviction[], landings: Landings): PlannedEviction[] {
+  const ordered = new Set<PlannedEviction>();
+  for (const eviction of evictions) {
+    if (eviction.kind === 'move') for (const probe of landings.probesOf(eviction.strategy)) ordered.add(probe);
+    ordered.add(eviction);
+  }
+  return [...ordered];
 }
 
-/** Carries out a plan. A pod that cannot be evicted is never made up for with another. */
-export async function applyPlan(plan: Plan, settings: ApplySettings): Promise<Applied> {
-  const { client, policy, lease, listedAt, maxPlanAgeMs } = settings;
-  const events = new Events(client, settings.abort);
-  const halt = new AbortController();
-  const stopBecause = (why: string) => halt.abort(new Error(why));
-  const followStop = () => halt.abort(settings.stop.reason);
-  setMaxListeners(0, halt.signal);
-  if (settings.stop.aborted) followStop();
-  settings.stop.addEventListener('abort', followStop);
+export class Application {
+  readonly #run: Run;
+  readonly #stock: Stock;
+  readonly #landings: Landings;
+  readonly #settings: ApplySettings;
+  readonly #premises: PremiseCheck;
+  /** By the victim's UID. Each resolves once the pod is evicted, detached or kept. */
+  readonly #turns = new Map<string, Promise<void>>();
+  readonly #surges = new Map<string, Promise<void>>();
+  readonly #lastTurnUnderBudget = new Map<string, Promise<void>>();
+  #lastMove?: PlannedEviction;
+  #failures = { cause: '', inARow: 0 };
 
-  const eviction: EvictionSettings = {
-    ...settings,
-    gracePeriodSeconds: policy.gracePeriodSeconds,
-    stop: halt.signal,
-    async checkMandate() {
-      const lost = await lease.whyLost();
-      if (lost) stopBecause(lost);
-      if (performance.now() - listedAt > maxPlanAgeMs)
-        stopBecause(`the plan is older than ${formatDuration(maxPlanAgeMs)}, and the cluster may have changed`);
-    },
-  };
-
-  let streak = { cause: '' as string | undefined, length: 0 };
-  function watchForTrouble({ outcome, cause, detail }: Verdict): void {
-    if (cause === STALE_CACHE) stopBecause(detail!);
-    if (outcome === 'evicted') streak.length = 0;
-    if (outcome !== 'failed' || cause === EVACUATING || DENIALS.includes(cause!)) return;
-    streak = { cause, length: cause === streak.cause ? streak.length + 1 : 1 };
-    if (streak.length >= MOST_FAILURES_IN_A_ROW) stopBecause(`${streak.length} evictions in a row failed: ${detail}`);
+  constructor(run: Run, stock: Stock, landings: Landings, settings: ApplySettings) {
+    this.#run = run;
+    this.#stock = stock;
+    this.#landings = landings;
+    this.#settings = settings;
+    this.#premises = new PremiseCheck(run, stock.inventory);
   }
 
-  let wasCutShort = false;
-  async function attempt(planned: PlannedEviction): Promise<Verdict> {
-    const before = client.serverTime ?? client.now();
-    const verdict = halt.signal.aborted ? undefined : await evict(eviction, planned);
-    wasCutShort ||= !verdict || verdict.cause === STALE_CACHE;
-    if (!verdict) return { outcome: 'not-attempted', cause: 'stopped', detail: halt.signal.reason.message };
-    if (
-      verdict.cause === EVACUATING &&
-      settings.evictionsInBackground &&
-      POD_ANNOTATIONS.requestEvictOnly in planned.pod.annotations
-    )
+  /** Resolves once every pod has had its turn. Surges go on after that, and the ledger waits for them. */
+  async apply(evictions: readonly PlannedEviction[]): Promise<void> {
+    this.#run.ledger.plan(evictions);
+    await pLimit(CONCURRENCY).map(withProbesFirst(evictions, this.#landings), (eviction) => {
+      const turn = this.#takeTurn(eviction);
+      this.#turns.set(eviction.pod.uid, turn);
+      if (eviction.budget) this.#lastTurnUnderBudget.set(eviction.budget, turn);
+      if (eviction.kind === 'move') this.#lastMove = eviction;
+      return turn;
+    });
+  }
+
+  async #takeTurn(eviction: PlannedEviction): Promise<void> {
+    // Evictions under one budget contend on its status, at half a second for each collision, so they go one by one.
+    await Promise.all([this.#lastTurnUnderBudget.get(eviction.budget ?? ''), this.#awaitPreviousMove(eviction)]);
+    const objection = (await this.#awaitProbes(eviction)) ?? (await this.#awaitRoom(eviction));
+    if (this.#run.stop.aborted) return this.#end(eviction, this.#run.stoppedVerdict());
+    if (objection) return this.#end(eviction, objection);
+    if (eviction.surge) return this.#surge(eviction);
+    this.#end(eviction, await this.#evict(eviction));
+  }
+
+  /** A run that may take its time lets the scheduler see the replacements in the plan's order. */
+  async #awaitPreviousMove({ kind }: PlannedEviction): Promise<void> {
+    const { policy, ledger, replacements, stop } = this.#run;
+    const previous = this.#lastMove;
+    if (kind !== 'move' || !previous || !(policy.execution.waves || policy.execution.steer)) return;
+    await this.#turns.get(previous.pod.uid);
+    if (isReplacedAtOnce(previous) && ledger.isLeaving(previous.pod))
+      await until(() => replacements.existsFor(previous.pod), { forMs: LONGEST_TURN_MS, signal: stop, everyMs: 2 });
+  }
+
+  async #awaitProbes({ kind, probe, strategy }: PlannedEviction): Promise<Verdict | undefined> {
+    const probes = kind === 'move' && !probe ? this.#landings.probesOf(strategy) : [];
+    if (probes.length === 0) return undefined;
+    await Promise.all(probes.map(({ pod }) => this.#turns.get(pod.uid)));
+    return this.#landings.objectionOfProbes(strategy);
+  }
+
+  async #awaitRoom({ premises }: PlannedEviction): Promise<Verdict | undefined> {
+    const { ledger, policy } = this.#run;
+    for (const uid of premises.dependsOn) {
+      await this.#turns.get(uid);
+      // With waves, a later one can take the pod, and this one need not wait for a surge.
+      if (!policy.execution.waves) await this.#surges.get(uid);
+      const outcome = ledger.outcomeOf(uid);
+      if (outcome !== 'evicted' && outcome !== 'gone') return ROOM_NOT_FREED;
+    }
+    return undefined;
+  }
+
+  /** From the check of the premises to the request, nothing else can run. */
+  async #veto(eviction: PlannedEviction): Promise<Verdict | undefined> {
+    const { ledger, replacements, stop } = this.#run;
+    const { maxPlanAgeMs } = this.#settings;
+    await this.#run.confirmMandate();
+    if (performance.now() - this.#stock.listedAt > maxPlanAgeMs)
+      this.#run.halt(`the plan is older than ${formatDuration(maxPlanAgeMs)}, and the cluster may have changed`);
+    if (stop.aborted) return this.#run.stoppedVerdict();
+    const objection = this.#premises.objection(eviction);
+    if (objection || ledger.isLeaving(eviction.pod)) return objection;
+    ledger.begin(eviction);
+    replacements.expect(eviction.pod);
+    this.#premises.reserveRoom(eviction);
+    return undefined;
+  }
+
+  async #evict(eviction: PlannedEviction): Promise<Verdict> {
+    const { pod, kind, budget, profile, strategy } = eviction;
+    const verdict = await evict(
+      { ...this.#run.evictionSettings, podLag: this.#stock.lists.get('Pod')?.lag, veto: () => this.#veto(eviction) },
+      { pod, isForced: kind === 'force-delete', mayHaveBudget: !!budget, triggeredBy: `${profile}/${strategy}` },
+    );
+    const goesOnInBackground =
+      verdict?.cause === EVACUATING &&
+      this.#settings.evictionsInBackground &&
+      POD_ANNOTATIONS.requestEvictOnly in pod.annotations;
+    if (goesOnInBackground)
       return { outcome: 'evicted', cause: EVACUATING, detail: 'the eviction goes on in the background' };
-
-    watchForTrouble(verdict);
-    if (verdict.outcome === 'evicted') events.evicted(planned, before);
-    if (policy.evictionFailureEventNotification && (verdict.outcome === 'refused' || verdict.outcome === 'failed'))
-      events.failed(planned.pod, verdict.detail!);
-    return verdict;
+    return verdict ?? this.#run.stoppedVerdict();
   }
 
-  // Evictions under one budget contend on its status, at half a second for each collision, so they go one by one.
-  const lastUnder = new Map<string | undefined, Promise<unknown>>();
-  const evictions = await pLimit(CONCURRENCY).map(plan.evictions, async (planned) => {
-    const verdict = (lastUnder.get(planned.budget) ?? Promise.resolve()).then(() => attempt(planned));
-    if (planned.budget) lastUnder.set(planned.budget, verdict);
-    const done = { ...planned, ...(await verdict) };
-    settings.onOutcome(done);
-    return done;
-  });
+  async #surge(eviction: PlannedEviction): Promise<void> {
+    const listed = this.#stock.inventory.controllers.get(eviction.pod.controller!.uid)!;
+    const surge = new Surge(this.#run, eviction, listed);
+    const objection = await surge.detach(() => this.#veto(eviction));
+    if (objection) return this.#end(eviction, objection);
+    const finished = surge.finish().then((verdict) => this.#end(eviction, verdict));
+    this.#surges.set(eviction.pod.uid, finished);
+    this.#run.ledger.waitFor(eviction, finished);
+  }
 
-  if (policy.evictionFailureEventNotification && !halt.signal.aborted)
-    for (const { pod, reason } of plan.held
-      .filter(({ rule }) => NOTIFIED_RULES.includes(rule))
-      .slice(0, MOST_NOTIFIED_HOLDS))
-      events.failed(pod, `the pod ${reason}`);
-  const warnings = await events.flush();
-  return {
-    evictions,
-    warnings,
-    stopped: wasCutShort || settings.stop.aborted ? halt.signal.reason.message : undefined,
-  };
+  #end(eviction: PlannedEviction, verdict: Verdict): void {
+    const { ledger, replacements, follower, events, policy } = this.#run;
+    const { pod } = eviction;
+    const { outcome, cause, detail } = verdict;
+    const ended = ledger.end(eviction, verdict);
+    if (!ledger.isLeaving(pod)) replacements.forget(pod);
+    if (outcome === 'evicted' && cause !== EVACUATING) {
+      follower.expectToLeave(pod);
+      events.evicted(eviction);
+    }
+    if (policy.evictionFailureEventNotification && (outcome === 'refused' || outcome === 'failed'))
+      events.failed(pod, detail!);
+    this.#watchForTrouble(verdict);
+    this.#settings.onOutcome(ended);
+  }
+
+  #watchForTrouble({ outcome, cause = '', detail }: Verdict): void {
+    if (cause === STALE_CACHE) this.#run.halt(detail!);
+    if (outcome === 'evicted') this.#failures.inARow = 0;
+    if (outcome !== 'failed' || cause === EVACUATING || DENIALS.includes(cause)) return;
+    const inARow = cause === this.#failures.cause ? this.#failures.inARow + 1 : 1;
+    this.#failures = { cause, inARow };
+    if (inARow >= MOST_FAILURES_IN_A_ROW) this.#run.halt(`${inARow} evictions in a row failed: ${detail}`);
+  }
 }

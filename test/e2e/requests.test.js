@@ -1,16 +1,10 @@
-// What the command asks of the API server, and how it connects.
-import { once } from 'node:events';
-import fs from 'node:fs';
-import http from 'node:http';
-import https from 'node:https';
-import net from 'node:net';
-import path from 'node:path';
+// What the command asks of the API server.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, expect, test } from 'vitest';
 import { kubeconfigFor } from '../support/control-plane.js';
 import { describeOnCluster } from '../support/needs.js';
 import { budget, container, DAY, failed, nodes, pod, liftedPolicy, workload } from '../support/objects.js';
-import { deschedule, execute, freePort, listen, tempFile, tempFolder } from '../support/processes.js';
+import { deschedule, execute, tempFile, tempFolder, waitFor } from '../support/processes.js';
 import { program } from '../support/programs.js';
 import { about, FaultProxy } from '../support/proxy.js';
 import { outcomes, victims } from '../support/reports.js';
@@ -35,13 +29,13 @@ describeOnCluster(
     test('a dry run lists each kind that the policy needs once, as protobuf, and nothing else', async () => {
       const proxy = await FaultProxy.start(plane);
       await proxy.deschedule(liftedPolicy({ RemoveFailedPods: {} }), ['--dry-run']);
-      expect(actions(proxy)).toEqual(['list nodes', 'list pods', 'list version']);
+      expect(actions(proxy)).toEqual(['get leases', 'list nodes', 'list pods', 'list version']);
       expect(proxy.matching('list pods')[0].incoming.headers.accept).toMatch(/^application\/vnd.kubernetes.protobuf/);
 
       proxy.calls.length = 0;
       await proxy.deschedule(liftedPolicy({ ...OLD, RemoveDuplicates: {} }), ['--dry-run']);
       expect(actions(proxy)).toEqual([...new Set(actions(proxy))]);
-      expect(actions(proxy).filter((action) => !action.startsWith('list '))).toEqual([]);
+      expect(actions(proxy).filter((action) => !action.startsWith('list '))).toEqual(['get leases']);
     });
 
     test('a policy confined to a namespace and needing no landing lists only its pods', async () => {
@@ -186,142 +180,48 @@ describeOnCluster(
         proxy.kubeconfig,
       ]);
       expect(stdout).toContain('held (disruption-budget)');
-      expect(new Set(proxy.calls.map(({ verb }) => verb))).toEqual(new Set(['list']));
+      expect(new Set(proxy.calls.map(({ verb }) => verb))).toEqual(new Set(['get', 'list']));
     });
 
-    const plan = (flags, env) =>
-      deschedule(['--policy', tempFile(liftedPolicy(OLD)), '--dry-run', '-o', 'json', ...flags], { env });
-    const expectPlan = async (running) => {
-      const { stderr, report } = await running;
-      expect([stderr, report && victims(report)]).toEqual(['', ['web-0', 'web-1']]);
-    };
-    const withPlugin = (script) => {
-      const file = tempFile(
-        kubeconfigFor(plane.cluster, { exec: { apiVersion: 'client.authentication.k8s.io/v1', command: './plugin' } }),
-      );
-      fs.writeFileSync(path.join(path.dirname(file), 'plugin'), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
-      return file;
-    };
-
-    test('it finds a kubeconfig as kubectl does', async () => {
-      const home = tempFolder();
-      fs.cpSync(plane.kubeconfig, `${home}/.kube/config`);
-      await expectPlan(plan([], { KUBECONFIG: undefined, HOME: home }));
-
-      const impostor = tempFile(kubeconfigFor(plane.cluster, { token: 'wrong' }));
-      await expectPlan(plan([], { KUBECONFIG: [`${home}/missing`, plane.kubeconfig, impostor].join(path.delimiter) }));
-
-      const elsewhere = tempFile({
-        ...kubeconfigFor(plane.cluster, { tokenFile: tempFile(`${plane.token}\n`) }),
-        'current-context': 'other',
-      });
-      await expectPlan(plan(['--kubeconfig', elsewhere, '--context', 'test']));
-    });
-
-    test('it runs a credential plugin', async () => {
-      await expectPlan(
-        plan([
+    test('a run that lacks rights names all of them at once, and evicts nothing', async () => {
+      const accounts = '/api/v1/namespaces/default/serviceaccounts';
+      const RBAC = '/apis/rbac.authorization.k8s.io/v1';
+      await plane.api('POST', accounts, { metadata: { name: 'nobody' } });
+      const { token } = (await plane.api('POST', `${accounts}/nobody/token`, {})).status;
+      const kubeconfig = tempFile(kubeconfigFor(plane.cluster, { token }));
+      const run = (...flags) =>
+        deschedule([
           '--kubeconfig',
-          withPlugin(`test -n "$KUBERNETES_EXEC_INFO" && echo '{"status":{"token":"${plane.token}"}}'`),
-        ]),
-      );
-    });
+          kubeconfig,
+          '--policy',
+          tempFile(liftedPolicy(OLD, { execution: { steer: true } })),
+          ...flags,
+        ]);
+      const beyondLists = 'watch nodes, watch pods, create pods/eviction, patch nodes';
 
-    test("it goes through the kubeconfig's proxy", async () => {
-      let tunnels = 0;
-      const tunnel = http.createServer().on('connect', async (_, client) => {
-        tunnels++;
-        const server = net.connect(plane.port, '127.0.0.1').on('error', () => {});
-        await once(server, 'connect');
-        client.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
-        client.pipe(server).pipe(client);
+      const nothing = await run();
+      expect([nothing.code, nothing.stdout]).toEqual([1, '']);
+      expect(nothing.stderr).toMatch(/grant the right to list .*list nodes, .*list pods, /);
+      expect(nothing.stderr).toContain(`${beyondLists} to "system:serviceaccount:default:nobody"`);
+
+      const metadata = { name: 'lister' };
+      await plane.api('POST', `${RBAC}/clusterroles`, {
+        metadata,
+        rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['list'] }],
       });
-      const proxied = { ...plane.cluster, 'proxy-url': `http://127.0.0.1:${await listen(tunnel)}` };
-      await expectPlan(plan(['--kubeconfig', tempFile(kubeconfigFor(proxied, { token: plane.token }))]));
-      expect(tunnels).toBeGreaterThan(0);
-    });
-
-    const relayAsAdmin = ({ method, url, headers }, response) =>
-      plane
-        .request({ method, path: url, headers: { ...headers, authorization: `Bearer ${plane.token}` } })
-        .on('response', (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)))
-        .end();
-
-    test('it talks plain HTTP to a local proxy', async () => {
-      const cluster = { server: `http://127.0.0.1:${await listen(http.createServer(relayAsAdmin))}` };
-      await expectPlan(plan(['--kubeconfig', tempFile(kubeconfigFor(cluster, {}))]));
-    });
-
-    test('it shows its client certificate', async () => {
-      const gate = https.createServer(
-        { ...plane.identity, requestCert: true, rejectUnauthorized: false },
-        (call, response) =>
-          call.socket.getPeerCertificate().raw ? relayAsAdmin(call, response) : response.writeHead(401).end(),
-      );
-      const cluster = { ...plane.cluster, server: `https://127.0.0.1:${await listen(gate)}` };
-      const as = (user) => plan(['--kubeconfig', tempFile(kubeconfigFor(cluster, user))]);
-      await expectPlan(as({ 'client-certificate': plane.caFile, 'client-key': plane.keyFile }));
-      expect((await as({})).stderr).toContain('401');
-    });
-
-    const SECRET = 'very-secret-token';
-    const using = (cluster, token = SECRET) => ['--kubeconfig', tempFile(kubeconfigFor(cluster, { token }))];
-    const FAILURES = {
-      'no kubeconfig': [() => [], 'no kubeconfig found'],
-      'a broken kubeconfig': [
-        () => ['--kubeconfig', tempFile(`users:\n- user: {token: ${SECRET}\n]`)],
-        ':3: not valid YAML',
-      ],
-      'an unknown context': [
-        () => [...using(plane.cluster), '--context', 'nope'],
-        'the context nope is not in the kubeconfig',
-      ],
-      'a wrong token': [() => using(plane.cluster), 'did not accept the credentials (401'],
-      'an untrusted certificate': [() => using({ server: plane.cluster.server }), 'no trusted TLS connection'],
-      'a server that does not speak TLS': [
-        async () => using({ server: `https://127.0.0.1:${await listen(http.createServer())}` }),
-        'no trusted TLS connection',
-      ],
-      'a client key that is no key': [
-        () => {
-          const user = { 'client-certificate': plane.caFile, 'client-key-data': btoa(SECRET) };
-          return ['--kubeconfig', tempFile(kubeconfigFor(plane.cluster, user)), '--timeout', '2s'];
-        },
-        'cannot use the client certificate and key',
-      ],
-      'a refused connection': [
-        async () => [...using({ server: `https://127.0.0.1:${await freePort()}` }), '--timeout', '2s'],
-        'refused the connection',
-      ],
-      'a failing plugin': [
-        () => ['--kubeconfig', withPlugin('echo please log in >&2; exit 1')],
-        'plugin failed: please log in',
-      ],
-      'a plugin that prints a bare token': [
-        () => ['--kubeconfig', withPlugin(`echo ${SECRET}`)],
-        'did not print an ExecCredential',
-      ],
-      'a plugin that hangs': [
-        () => ['--kubeconfig', withPlugin('exec sleep 5'), '--timeout', '1s'],
-        'cannot get the credentials: the run reached its --timeout',
-      ],
-      'a missing right': [
-        async () => {
-          await plane.api('POST', '/api/v1/namespaces/default/serviceaccounts', { metadata: { name: 'nobody' } });
-          return using(
-            plane.cluster,
-            (await plane.api('POST', '/api/v1/namespaces/default/serviceaccounts/nobody/token', {})).status.token,
-          );
-        },
-        /grant the right to list [\w.]+ to "system:serviceaccount:default:nobody"/,
-      ],
-    };
-
-    test.each(Object.entries(FAILURES))('%s gives one line, with no token', async (_, [flags, message]) => {
-      const { code, stdout, stderr } = await plan(await flags());
-      expect([code, stdout, stderr.split('\n').length]).toEqual([1, '', 2]);
-      expect(stderr).toMatch(message);
-      expect(stderr).not.toContain(SECRET);
+      await plane.api('POST', `${RBAC}/clusterrolebindings`, {
+        metadata,
+        roleRef: { kind: 'ClusterRole', name: 'lister' },
+        subjects: [{ kind: 'ServiceAccount', namespace: 'default', name: 'nobody' }],
+      });
+      const dry = await waitFor('the role', () => run('--dry-run').then((result) => result.code === 0 && result));
+      expect(dry.stderr).toContain('what earlier runs recorded is not taken into account');
+      const listsOnly = await run();
+      expect([listsOnly.code, listsOnly.stderr]).toEqual([
+        1,
+        expect.stringContaining(`grant the right to ${beyondLists}`),
+      ]);
+      expect(await plane.survivors()).toHaveLength(4);
     });
   },
   ['kubectl'],

@@ -10,8 +10,8 @@ import { deschedule, freePort, serve, tempFile, tempFolder, waitFor } from './pr
 import { program } from './programs.js';
 
 const FIXTURE_KINDS =
-  `Node Pod PodDisruptionBudget ReplicaSet StatefulSet Service PersistentVolumeClaim PersistentVolume
-  CSINode VolumeAttachment Event Lease`.split(/\s+/);
+  `Node Pod PodDisruptionBudget Deployment ReplicaSet StatefulSet Job ResourceQuota Service PersistentVolumeClaim PersistentVolume
+  CSINode VolumeAttachment EndpointSlice Event Lease`.split(/\s+/);
 
 export const kubeconfigFor = (clusterEntry, user) => ({
   apiVersion: 'v1',
@@ -66,7 +66,7 @@ export class ControlPlane {
     this.cluster = { server: `https://127.0.0.1:${this.port}`, 'certificate-authority': this.caFile };
     this.kubeconfig = tempFile(kubeconfigFor(this.cluster, { token: this.token }));
     const isReady = async () => {
-      this.agent = new https.Agent({ keepAlive: true, maxSockets: 32, ca: fs.readFileSync(this.caFile) });
+      this.agent = new https.Agent({ keepAlive: true, maxSockets: 64, ca: fs.readFileSync(this.caFile) });
       return (await this.api('GET', '/readyz')) && (await this.api('GET', '/api/v1/namespaces/kube-system'));
     };
     await waitFor('kube-apiserver', isReady, { seconds: 900, everyMs: 200 });

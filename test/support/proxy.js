@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import { kubeconfigFor } from './control-plane.js';
 import { deschedule, listen, tempFile } from './processes.js';
 
@@ -14,15 +15,15 @@ class Call {
       .replace(/^namespaces\/[^/]+\/(?=.)/, '')
       .split('/')
       .filter(Boolean);
-    const verb = { GET: name ? 'get' : 'list', POST: 'create', PUT: 'update', DELETE: 'delete' }[incoming.method];
+    const reading = url.searchParams.has('watch') ? 'watch' : name ? 'get' : 'list';
+    const verb = { GET: reading, POST: 'create', PUT: 'update', PATCH: 'patch', DELETE: 'delete' }[incoming.method];
     Object.assign(this, { plane, incoming, response, body, tcp, group, name, verb, url, query: url.searchParams });
     this.resource = subresource ? `${resource}/${subresource}` : resource;
     /** Such as "list pods" or "create pods/eviction". */
     this.action = `${verb} ${this.resource}`;
   }
 
-  /** The real server's whole reply. */
-  async upstream(headers) {
+  async #open(headers) {
     const { method, url: path } = this.incoming;
     const { host: _, ...given } = this.incoming.headers;
     const [reply] = await once(
@@ -30,7 +31,14 @@ class Call {
       'response',
     );
     const { 'transfer-encoding': _encoding, 'content-length': _length, ...kept } = reply.headers;
-    return { code: reply.statusCode, headers: kept, body: await buffer(reply) };
+    return { code: reply.statusCode, headers: kept, reply };
+  }
+
+  /** The real server's whole reply. A watch has no end, so it gets none of its body. */
+  async upstream(headers) {
+    const { reply, ...head } = await this.#open(headers);
+    if (this.verb === 'watch') reply.destroy();
+    return { ...head, body: this.verb === 'watch' ? Buffer.alloc(0) : await buffer(reply) };
   }
 
   reply({ code = 200, headers, body = '' }) {
@@ -40,7 +48,10 @@ class Call {
   }
 
   async forward(headers) {
-    this.reply(await this.upstream(headers));
+    if (this.verb !== 'watch') return this.reply(await this.upstream(headers));
+    const { reply, ...head } = await this.#open(headers);
+    this.response.writeHead(head.code, head.headers).flushHeaders();
+    await pipeline(reply, this.response);
   }
 
   refuse(code, message, more) {

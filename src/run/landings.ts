@@ -1,0 +1,96 @@
+// Watches where the replacements of one plan land, and whether the scheduler does as predicted.
+import { skipped, type Verdict } from '../change/refusals.ts';
+import { count, groupBy, memo } from '../model/collections.ts';
+import type { Defiance } from '../model/record.ts';
+import { evidenceOf } from '../plan/back-off.ts';
+import type { PlannedEviction } from '../plan/result.ts';
+import { expectsReplacement, isReplacedAtOnce } from './expectations.ts';
+import { DAY_SECONDS, HOUR_SECONDS } from './record-keeper.ts';
+import type { Run } from './run.ts';
+import { until } from './waiting.ts';
+
+/** A run that has no reason to wait stays only while replacements keep appearing, and not for long. */
+const LONGEST_PAUSE_MS = 300;
+const LONGEST_GLANCE_MS = 3000;
+const LONGEST_PROBE_MS = 10_000;
+const FEWEST_MISSES = 3;
+
+export class Landings {
+  readonly #run: Run;
+  readonly #evictions: readonly PlannedEviction[];
+  readonly #movesByStrategy: ReadonlyMap<string, readonly PlannedEviction[]>;
+  readonly #basis: string;
+  readonly #began = performance.now();
+
+  /** `basis` is from `basisOf`. */
+  constructor(run: Run, evictions: readonly PlannedEviction[], basis: string) {
+    this.#run = run;
+    this.#evictions = evictions;
+    this.#basis = basis;
+    const moves = evictions.filter(({ kind }) => kind === 'move');
+    this.#movesByStrategy = groupBy(moves, ({ strategy }) => strategy);
+  }
+
+  probesOf(strategy: string): PlannedEviction[] {
+    return this.#movesByStrategy.get(strategy)?.filter(({ probe }) => probe) ?? [];
+  }
+
+  /** Says why a strategy's other moves must not be made. Ask only once its probes have been sent. */
+  readonly objectionOfProbes = memo(async (strategy: string): Promise<Verdict | undefined> => {
+    const probes = this.probesOf(strategy);
+    await this.#awaitBound(probes, LONGEST_PROBE_MS);
+    const defiance = this.#defianceOf(strategy);
+    if (defiance) return skipped('scheduler-defied', evidenceOf(defiance));
+    if (probes.some(({ pod }) => this.#run.replacements.landingOf(pod))) return undefined;
+    return skipped('scheduler-untested', 'no replacement of the pods that were to test the scheduler got a node');
+  });
+
+  /** Until every replacement has a node. */
+  awaitAll(): Promise<unknown> {
+    return this.#awaitBound(this.#evictions, this.#run.policy.execution.readyTimeoutMs);
+  }
+
+  /** Sees the landings that come promptly. The record leaves the others to the next run. */
+  async glance(): Promise<void> {
+    const { replacements, stop } = this.#run;
+    await Promise.all([...this.#movesByStrategy.keys()].map((strategy) => this.objectionOfProbes(strategy)));
+    const prompt = this.#evictions.filter(isReplacedAtOnce);
+    const hasPaused = () => performance.now() - (replacements.lastSeenAt ?? this.#began) > LONGEST_PAUSE_MS;
+    await until(() => hasPaused() || this.#areBound(prompt), { forMs: LONGEST_GLANCE_MS, signal: stop });
+  }
+
+  /** Records each strategy that the landings so far speak against. */
+  judge(): void {
+    for (const strategy of this.#movesByStrategy.keys()) {
+      const defiance = this.#defianceOf(strategy);
+      if (defiance) this.#run.record.noteDefiance(defiance);
+    }
+  }
+
+  #areBound(evictions: readonly PlannedEviction[]): boolean {
+    const { ledger, replacements } = this.#run;
+    return evictions.every(({ pod }) => !ledger.isLeaving(pod) || replacements.landingOf(pod));
+  }
+
+  #awaitBound(evictions: readonly PlannedEviction[], forMs: number): Promise<boolean> {
+    const awaited = evictions.filter((eviction) => expectsReplacement(eviction) && eviction.landsOn.length > 0);
+    return until(() => this.#areBound(awaited), { forMs, signal: this.#run.stop });
+  }
+
+  #defianceOf(strategy: string): Defiance | undefined {
+    const { replacements, client } = this.#run;
+    const moves = this.#movesByStrategy.get(strategy)!;
+    // Replacements that are made together may swap places, so any node that was predicted for one of them is no miss.
+    const predicted = new Set(moves.flatMap(({ landsOn }) => landsOn));
+    const isMiss = ({ pod, premises }: PlannedEviction) => {
+      const node = replacements.landingOf(pod)!;
+      return !predicted.has(node) && (node === pod.nodeName || premises.isGainOn?.(node) === false);
+    };
+    const landed = moves.filter(({ pod }) => replacements.landingOf(pod));
+    const missed = count(landed, isMiss);
+    const wereProbes = landed.every(({ probe }) => probe);
+    if (missed < (wereProbes ? 1 : FEWEST_MISSES) || missed * 2 < landed.length) return undefined;
+    const expiry = Math.floor(client.now() / 1000) + (wereProbes ? DAY_SECONDS : HOUR_SECONDS);
+    return { strategy, basis: this.#basis, missed, landed: landed.length, until: expiry };
+  }
+}

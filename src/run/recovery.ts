@@ -1,0 +1,86 @@
+// Waits until the owners of a wave's victims are as well off as before, so that the next wave may take from them again.
+import { count, groupBy } from '../model/collections.ts';
+import type { Inventory } from '../model/inventory.ts';
+import { isOwnedBy, type Pod } from '../model/pod.ts';
+import type { Objects } from '../model/api.ts';
+import type { PlannedEviction } from '../plan/result.ts';
+import { readByName } from '../read/one.ts';
+import { backOff } from '../http/retry.ts';
+import { expectsReplacement } from './expectations.ts';
+import { availablePodsOf, diagnose, readOwner, stayingPodsOf } from './owners.ts';
+import type { Run } from './run.ts';
+import { until } from './waiting.ts';
+
+/** How often an owner with too few or too many pods is asked how many it wants now. */
+export const OWNER_POLL_MS = 2000;
+export const POD_POLL_MS = 50;
+const MOST_BUDGET_POLLS = 5;
+const MOST_STALLED = 3;
+
+/** Stops the eviction's workload, and the whole run if it is the third. Returns what is wrong. */
+export async function noteStall(run: Run, eviction: PlannedEviction): Promise<string> {
+  const { ledger } = run;
+  const trouble = await diagnose(run, eviction.pod);
+  const [namespace, workload] = [eviction.pod.namespace, eviction.workload!.name];
+  ledger.stopWorkload(eviction, `belongs to ${workload}, whose replacement did not get Ready: ${trouble.detail}`);
+  if (!ledger.stalled.some((other) => other.namespace === namespace && other.workload === workload))
+    ledger.stalled.push({ namespace, workload, ...trouble });
+  if (ledger.stalled.length >= MOST_STALLED)
+    run.halt(`the replacements of ${ledger.stalled.length} workloads did not get Ready`);
+  return trouble.detail;
+}
+
+/** A budget's status follows its pods by a moment, and until then a plan would hold them. */
+async function awaitBudget({ client, stop }: Run, { pod, budget }: PlannedEviction): Promise<void> {
+  if (!budget) return;
+  const name = { namespace: pod.namespace, name: budget.slice(pod.namespace.length + 1) };
+  for (let poll = 0; poll < MOST_BUDGET_POLLS && !stop.aborted; poll++) {
+    const reading = readByName<Objects['PodDisruptionBudget']>(client, 'PodDisruptionBudget', name, stop);
+    const current = await reading.catch(() => undefined);
+    if (!current || current.status?.disruptionsAllowed) return;
+    await backOff(poll, stop);
+  }
+}
+
+/** `listed` are the owner's pods before the wave. */
+async function awaitOwner(run: Run, eviction: PlannedEviction, listed: readonly Pod[], minReadySeconds: number) {
+  const { stop, policy } = run;
+  const { namespace, controller } = eviction.pod;
+  const owner = controller!;
+  const present = listed.filter((pod) => !pod.deletion && !pod.state.finished);
+  // A broken victim's replacement must exist, but it need not do better.
+  const ready = count(present, (pod) => pod.state.ready && run.live.node(pod.nodeName)?.ready === true);
+  let replicas = Infinity;
+  const hasAllPods = () => stayingPodsOf(run, owner).length >= Math.min(present.length, replicas);
+  const isWhole = () =>
+    hasAllPods() && availablePodsOf(run, owner, minReadySeconds).length >= Math.min(ready, replicas);
+
+  const end = performance.now() + policy.execution.readyTimeoutMs + minReadySeconds * 1000;
+  for (;;) {
+    const forMs = Math.min(OWNER_POLL_MS, end - performance.now());
+    if (await until(isWhole, { forMs, signal: stop, everyMs: POD_POLL_MS })) break;
+    if (!hasAllPods()) replicas = (await readOwner(run, namespace, owner))?.replicas ?? replicas;
+    if (stop.aborted) return;
+    if (performance.now() >= end && !isWhole()) {
+      await noteStall(run, eviction);
+      return;
+    }
+  }
+  if (eviction.pod.state.ready) await awaitBudget(run, eviction);
+}
+
+/** Starts one wait for each owner that lost a pod. A surge has waited already, and a Job's pod need never be Ready. */
+export function awaitRecovery(run: Run, inventory: Inventory, evictions: readonly PlannedEviction[]): void {
+  const awaited = evictions.filter(
+    (eviction) =>
+      run.ledger.outcomeOf(eviction.pod.uid) === 'evicted' &&
+      expectsReplacement(eviction) &&
+      !eviction.surge &&
+      !isOwnedBy(eviction.pod, ['Job']),
+  );
+  const listed = groupBy(inventory.pods, (pod) => pod.controller?.uid);
+  for (const [uid, [eviction]] of groupBy(awaited, ({ pod }) => pod.controller!.uid)) {
+    const minReadySeconds = inventory.controllers.get(uid)?.minReadySeconds ?? 0;
+    run.ledger.waitFor(eviction!, awaitOwner(run, eviction!, listed.get(uid)!, minReadySeconds));
+  }
+}
