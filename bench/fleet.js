@@ -1,7 +1,7 @@
 // A cluster of any size, in which every strategy finds something to do. shapes.js has the variations on it.
 import * as k8s from '../test/support/objects.js';
 import { dice, times } from '../test/support/random.js';
-import { deployment } from './workloads.js';
+import { deployment } from '../test/support/workloads.js';
 
 const { DAY } = k8s;
 const AGENTS = ['logs', 'network'];

@@ -1,7 +1,7 @@
 // Clusters that tempt a planner to do work for every pair of pods, or of pods and nodes. Each changes the plain fleet.
 import * as k8s from '../test/support/objects.js';
 import { times } from '../test/support/random.js';
-import { deployment, statefulSet } from './workloads.js';
+import { deployment, statefulSet } from '../test/support/workloads.js';
 
 const { HOST, ZONE, PREFERRED, REQUIRED } = k8s;
 const NODES_PER_GROUP = 5;

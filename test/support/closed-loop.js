@@ -1,6 +1,6 @@
 import { scoringBy } from './control-plane.js';
 import { Kubelets } from './kubelets.js';
-import { tempFile, waitFor } from './processes.js';
+import { tempFile } from './processes.js';
 
 const MOST_RUNS = 8;
 
@@ -22,8 +22,8 @@ export async function closedLoop(plane, drift, { seed, size, scoring = drift.sco
   const expected = objects.filter(({ kind }) => kind === 'Pod').length;
   await plane.load(objects);
   const stops = [plane.startScheduler(scoringBy(scoring)), plane.startControllers()];
-  await awaitControl(plane);
-  const kubelets = new Kubelets(plane);
+  await Promise.all([plane.awaitScheduler(), plane.awaitControllers()]);
+  const kubelets = await Kubelets.start(plane, { stopMs: 1000 });
   try {
     const before = await kubelets.settled(expected);
     const runs = [];
@@ -49,16 +49,4 @@ export async function closedLoop(plane, drift, { seed, size, scoring = drift.sco
   } finally {
     await Promise.all([kubelets.stop(), ...stops.map((stop) => stop())]);
   }
-}
-
-/** The scheduler is up once it has judged a pod, and the controllers once they have counted every ReplicaSet. */
-async function awaitControl(plane) {
-  const path = '/api/v1/namespaces/default/pods';
-  const spec = { nodeSelector: { nowhere: 'true' }, containers: [{ name: 'probe', image: 'probe' }] };
-  await plane.api('POST', path, { metadata: { name: 'probe' }, spec });
-  await waitFor('the scheduler', async () => (await plane.api('GET', `${path}/probe`)).status.conditions);
-  await plane.api('DELETE', `${path}/probe`);
-  const counted = async () =>
-    (await plane.api('GET', '/apis/apps/v1/replicasets')).items.every(({ status }) => status.observedGeneration);
-  await waitFor('the controllers', counted, { everyMs: 300 });
 }

@@ -93,8 +93,27 @@ export class ControlPlane {
     return this.#run('kube-scheduler', { config: tempFile({ ...config, ...connection }), 'secure-port': 0 });
   }
 
-  startControllers() {
-    const controllers = 'replicaset,replicationcontroller,deployment,statefulset,job,disruption';
+  /** It is up once it has judged a pod. */
+  async awaitScheduler() {
+    const path = '/api/v1/namespaces/default/pods';
+    const spec = { nodeSelector: { nowhere: 'true' }, containers: [{ name: 'probe', image: 'probe' }] };
+    await this.api('POST', path, { metadata: { name: 'probe' }, spec });
+    await waitFor('the scheduler', async () => (await this.api('GET', `${path}/probe`)).status.conditions);
+    await this.api('DELETE', `${path}/probe`);
+  }
+
+  /** They are up once they have counted every ReplicaSet, and its Deployment has taken note. */
+  async awaitControllers() {
+    const all = async (plural, test) => (await this.api('GET', `/apis/apps/v1/${plural}`)).items.every(test);
+    await waitFor('the controllers', () => all('replicasets', ({ status }) => status.observedGeneration), {
+      everyMs: 100,
+    });
+    await waitFor('the controllers', () => all('deployments', ({ status }) => status.conditions));
+  }
+
+  /** Returns a function that stops them. */
+  startControllers(more = []) {
+    const controllers = ['replicaset,replicationcontroller,deployment,statefulset,job,disruption', ...more].join();
     const pace = { 'kube-api-qps': 500, 'kube-api-burst': 500 };
     return this.#run('kube-controller-manager', {
       kubeconfig: this.kubeconfig,

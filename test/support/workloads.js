@@ -1,5 +1,5 @@
 // Owners with their pods, complete enough that the real controllers take them as they are.
-import * as k8s from '../test/support/objects.js';
+import * as k8s from './objects.js';
 
 const HASH = 'pod-template-hash';
 const revision = (number) => ({ 'deployment.kubernetes.io/revision': `${number}` });
