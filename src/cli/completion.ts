@@ -1,7 +1,8 @@
 // yargs' own completer does not see the options of a default command.
-import { FORMATS, LOG_OPTIONS, PLAN_OPTIONS, RUN_OPTIONS, SNAPSHOT_OPTIONS } from './options.ts';
+import { FORMATS, LOG_OPTIONS, PLAN_OPTIONS, RUN_OPTIONS, SNAPSHOT_OPTIONS, SOURCE_OPTIONS } from './options.ts';
 
 const COMMANDS: Readonly<Record<string, object>> = {
+  init: SOURCE_OPTIONS,
   validate: {},
   convert: {},
   snapshot: SNAPSHOT_OPTIONS,

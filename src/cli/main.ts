@@ -6,9 +6,17 @@ import { EXIT, type Context } from './context.ts';
 import { translateArguments } from './go-flags.ts';
 import { print, type Io } from './io.ts';
 import { Log } from './log.ts';
-import { CLEANUP_OPTIONS, LOG_OPTIONS, PLAN_OPTIONS, RUN_OPTIONS, SNAPSHOT_OPTIONS } from './options.ts';
+import {
+  CLEANUP_OPTIONS,
+  LOG_OPTIONS,
+  PLAN_OPTIONS,
+  RUN_OPTIONS,
+  SNAPSHOT_OPTIONS,
+  SOURCE_OPTIONS,
+} from './options.ts';
 
 const EXAMPLES: [string, string][] = [
+  ['$0 init > p.yaml', 'Write a first policy for the cluster'],
   ['$0 --policy p.yaml --dry-run', 'See what would be evicted, and why'],
   ['$0 --policy p.yaml --dry-run --baseline old.yaml', 'See what a change of policy changes'],
   ['$0 --policy p.yaml', 'Evict'],
@@ -26,6 +34,9 @@ function defineCommands(parser: Argv, context: Context, finish: (code: Promise<n
   return parser
     .command('$0', 'Evict the pods that a policy picks, or report on them', RUN_OPTIONS, (flags) =>
       finish(import('./run.ts').then(({ run }) => run(flags as never, context))),
+    )
+    .command('init', 'Print a first policy for a cluster, and what it would do', SOURCE_OPTIONS, (flags) =>
+      finish(import('./init.ts').then(({ init }) => init(flags as never, context))),
     )
     .command(
       'validate <files..>',

@@ -5,7 +5,7 @@ import type { Eviction } from '../plan/outcome.ts';
 import type { NodeSummary } from '../plan/result.ts';
 import type { Comparison, Outlook, Report } from './report.ts';
 import { byUrgency, heldByRule, marksOf, whyEvicted } from './summary.ts';
-import { groupName, isTaken, workloadOf } from './totals.ts';
+import { groupName, isTaken, workloadIn, workloadOf } from './totals.ts';
 import { countStandings } from './verdicts.ts';
 
 export interface Topic {
@@ -18,9 +18,6 @@ export interface Topic {
 }
 
 const present = (topics: readonly (Topic | false | undefined)[]) => topics.filter((topic) => !!topic);
-
-const workloadIn = (eviction: Eviction) =>
-  groupName({ namespace: eviction.pod.namespace, workload: workloadOf(eviction) });
 
 const howTaken = (eviction: Eviction) => [eviction.strategy, ...marksOf(eviction)].join(', ');
 

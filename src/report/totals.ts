@@ -39,8 +39,12 @@ export const workloadOf = ({ workload, pod }: Pick<Held, 'workload' | 'pod'>): s
 export const groupName = ({ namespace, workload }: Pick<GroupTotal, 'namespace' | 'workload'>): string =>
   workload ? `${workload} in ${namespace}` : namespace;
 
-function totalsBy(evictions: readonly Eviction[], workloadIn: (eviction: Eviction) => string | undefined) {
-  const groupOf = (eviction: Eviction) => ({ namespace: eviction.pod.namespace, workload: workloadIn(eviction) });
+/** Such as "Deployment/web in shop". */
+export const workloadIn = (decision: Pick<Held, 'workload' | 'pod'>): string =>
+  groupName({ namespace: decision.pod.namespace, workload: workloadOf(decision) });
+
+function totalsBy(evictions: readonly Eviction[], workloadFor: (eviction: Eviction) => string | undefined) {
+  const groupOf = (eviction: Eviction) => ({ namespace: eviction.pod.namespace, workload: workloadFor(eviction) });
   return [...groupBy(evictions, (eviction) => groupName(groupOf(eviction)))]
     .sort(([aName, a], [bName, b]) => b.length - a.length || compareText(aName, bName))
     .map(([, group]): GroupTotal => ({ ...groupOf(group[0]!), ...totalOf(group) }));

@@ -1,0 +1,69 @@
+// What the proposed policy's comments say. Their figures come from planning it on the cluster.
+import { count, groupBy, plural, someOf } from '../model/collections.ts';
+import { RULES } from '../model/rules.ts';
+import type { Held, Rule } from '../plan/result.ts';
+import { heldByRule, isFixture } from '../report/summary.ts';
+import type { Part } from './draft.ts';
+import type { Proposal } from './propose.ts';
+
+/** These hold a pod only until a later run. */
+const PASSING: readonly Rule[] = ['total-limit', 'node-limit', 'workload-availability'];
+const MOST_RULES = 3;
+
+const isWaiting = ({ rule }: Held) => PASSING.includes(rule);
+const lowerFirst = (text: string) => text.replace(/^[A-Z](?=[a-z]*\b)/, (letter) => letter.toLowerCase());
+
+export function findings({ problems, plan }: Proposal): string[] {
+  if (problems.length === 0)
+    return ['This cluster is healthy. The policy is a cautious one, which acts only when that changes.'];
+  const later = plan.held.some(isWaiting) ? ', and leaves more to later runs' : '';
+  return [
+    'What is wrong with this cluster:',
+    ...problems.map((problem) => `- ${problem}`),
+    '',
+    `The first run evicts ${plural(plan.evictions.length, 'pod')}${later}. It takes no workload down.`,
+  ];
+}
+
+export function effectOf({ profile, strategy }: Part, { plan: { evictions, held }, found }: Proposal): string[] {
+  const isOwn = (it: Pick<Held, 'profile' | 'strategy'>) => it.profile === profile.name && it.strategy === strategy;
+  const evicted = count(evictions, isOwn);
+  const own = held.filter((it) => isOwn(it) && !isFixture(it));
+  if (evicted + own.length === 0)
+    return [found.has(strategy) ? 'Now: other strategies come first for the same pods.' : 'Now: nothing to do.'];
+  const lasting = heldByRule(own.filter((it) => !isWaiting(it))).slice(0, MOST_RULES);
+  return [
+    `Now: evicts ${plural(evicted, 'pod')}${own.some(isWaiting) ? ', and leaves more to later runs' : ''}.`,
+    ...lasting.map(({ rule, total }) => `- ${total} held (${rule}): ${lowerFirst(RULES[rule])}.`),
+  ];
+}
+
+export const aboutMeshes = ({ meshes }: Proposal): string =>
+  `${meshes.map(({ name }) => name).join(' and ')} put these scratch volumes in every meshed pod. ` +
+  'If they counted as local storage, no such pod could move.';
+
+function aboutLocalStorage({ plan, draft }: Proposal): string[] {
+  const pods = plan.held.filter(({ rule }) => rule === 'local-storage').map(({ pod }) => pod);
+  const names = pods.flatMap(({ volumes }) => volumes.local).filter((name) => !draft.ignoredVolumes.includes(name));
+  const commonestFirst = [...groupBy(names, (name) => name)].sort(([, a], [, b]) => b.length - a.length);
+  if (pods.length === 0) return [];
+  return [
+    `- Local volumes (${someOf(commonestFirst.map(([name]) => name))}) hold ${plural(pods.length, 'pod')} in place. ` +
+      "If they are only scratch space, list them in DefaultEvictor's " +
+      'podProtections.config.PodsWithLocalStorage.ignoredVolumes.',
+  ];
+}
+
+/** What only the cluster's owner can decide. */
+export function furtherChoices(proposal: Proposal): string[] {
+  const { spareNodes } = proposal;
+  const consolidation =
+    `- The pods would fit on about ${plural(spareNodes, 'node')} fewer. ` +
+    'To empty nodes instead of evening them out, use HighNodeUtilization with execution.steer.';
+  return [
+    'Left for you to decide (docs/recipes.md has examples):',
+    ...aboutLocalStorage(proposal),
+    ...(spareNodes > 0 ? [consolidation] : []),
+    '- To replace pods once they reach some age, add PodLifeTime.',
+  ];
+}

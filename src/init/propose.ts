@@ -1,0 +1,59 @@
+// Looks at a cluster, and proposes a first policy for it. Like the planner, it does no I/O and reads no clock.
+import { count, groupBy } from '../model/collections.ts';
+import type { Inventory } from '../model/inventory.ts';
+import { isTenant } from '../model/pod.ts';
+import { plan } from '../plan/planner.ts';
+import type { PlanOptions, Policy } from '../plan/policy.ts';
+import type { Plan } from '../plan/result.ts';
+import { balancesOf } from './balance.ts';
+import { CHECKS, TAINTS } from './checks.ts';
+import { policyOf, type Draft } from './draft.ts';
+import { meshesIn, type Mesh } from './meshes.ts';
+
+export interface Proposal {
+  readonly draft: Draft;
+  /** What the draft would do now. */
+  readonly plan: Plan;
+  /** What is wrong with the cluster, a line for each thing. */
+  readonly problems: readonly string[];
+  /** The checks that found something, by strategy. */
+  readonly found: ReadonlySet<string>;
+  readonly meshes: readonly Mesh[];
+  /** About how many nodes consolidation could free. */
+  readonly spareNodes: number;
+}
+
+const clamp = (value: number, least: number, most: number) => Math.min(most, Math.max(least, Math.round(value)));
+
+const limitsFor = (pods: number, isHealthy: boolean): Draft['limits'] =>
+  isHealthy ? { total: clamp(pods / 50, 5, 50), perNode: 2 } : { total: clamp(pods / 10, 20, 500), perNode: 10 };
+
+/** It may evict nothing, so every check sees the cluster as it is, and holds the pods that it wants. */
+export const surveyPolicy = (): Policy =>
+  policyOf({ limits: { total: 0, perNode: 0 }, ignoredVolumes: [], parts: CHECKS });
+
+export function propose(inventory: Inventory, now: number, options: PlanOptions): Proposal {
+  const survey = plan(surveyPolicy(), inventory, now, options);
+  const wanted = groupBy(
+    survey.held.filter(({ pod }) => isTenant(pod)),
+    ({ strategy }) => strategy,
+  );
+  const displaced = new Set(wanted.get(TAINTS.strategy)?.map(({ pod }) => pod));
+  const balances = balancesOf(inventory, options, survey.nodes, displaced);
+  const checks = CHECKS.filter(({ strategy, isAlwaysOn }) => isAlwaysOn || wanted.has(strategy));
+  const problems = [
+    ...balances.flatMap((balance) => balance.problems),
+    ...checks.flatMap(({ strategy, describe }) => (wanted.has(strategy) ? describe(wanted.get(strategy)!) : [])),
+  ];
+
+  const meshes = meshesIn(inventory.pods);
+  const draft: Draft = {
+    limits: limitsFor(count(inventory.pods, isTenant), problems.length === 0),
+    ignoredVolumes: meshes.flatMap(({ volumes }) => volumes),
+    // Load comes first, or other moves would fill the idle nodes and leave the hot ones as they are.
+    parts: [...balances.map(({ part }) => part), ...checks],
+  };
+  const spareNodes = balances.reduce((sum, balance) => sum + balance.spareNodes, 0);
+  const found = new Set(wanted.keys());
+  return { draft, plan: plan(policyOf(draft), inventory, now, options), problems, found, meshes, spareNodes };
+}
