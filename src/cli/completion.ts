@@ -1,5 +1,13 @@
 // yargs' own completer does not see the options of a default command.
-import { FORMATS, LOG_OPTIONS, PLAN_OPTIONS, RUN_OPTIONS, SNAPSHOT_OPTIONS, SOURCE_OPTIONS } from './options.ts';
+import {
+  CLEANUP_OPTIONS,
+  FORMATS,
+  LOG_OPTIONS,
+  PLAN_OPTIONS,
+  RUN_OPTIONS,
+  SNAPSHOT_OPTIONS,
+  SOURCE_OPTIONS,
+} from './options.ts';
 
 const COMMANDS: Readonly<Record<string, object>> = {
   init: SOURCE_OPTIONS,
@@ -7,6 +15,7 @@ const COMMANDS: Readonly<Record<string, object>> = {
   convert: {},
   snapshot: SNAPSHOT_OPTIONS,
   explain: PLAN_OPTIONS,
+  cleanup: CLEANUP_OPTIONS,
   version: {},
   completion: {},
 };

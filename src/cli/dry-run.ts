@@ -1,4 +1,5 @@
 import { InputError } from '../errors.ts';
+import { leftoversIn } from '../plan/leftovers.ts';
 import { needsOf, type Needs } from '../plan/needs.ts';
 import { plan } from '../plan/planner.ts';
 import type { Plan } from '../plan/result.ts';
@@ -45,6 +46,7 @@ export async function dryRun(job: Job): Promise<Report> {
   for (const eviction of result.evictions) job.logOutcome(eviction);
   return {
     ...result,
+    leftovers: leftoversIn(inventory, now),
     about: { policy: flags.policy, cluster },
     baseline: baseline && compare(resultOf(plan(baseline.policy, inventory, now, options)), result, baseline.file),
   };

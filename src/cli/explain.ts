@@ -8,6 +8,8 @@ import { observe, readInputs } from './inputs.ts';
 import type { PlanFlags } from './options.ts';
 import { checkWritable, writeOutputs } from './outputs.ts';
 
+const NO_POLICY_NOTE = 'This is by the default protections. Add --policy to see what each strategy would do.';
+
 export async function explain(
   flags: PlanFlags & { kind: 'pod' | 'node'; name: string },
   context: Context,
@@ -18,15 +20,15 @@ export async function explain(
     throw new InputError('explain writes text or json');
   checkWritable(output);
   const { policy, options, warnings } = await readInputs(flags, context);
-  if (flags.policy === undefined)
-    context.log.warn('with no --policy, no strategy has a say and the protections are the default ones');
   const { inventory, now } = await observe(flags, policy, needsToExplain(needsOf(policy, options)), context);
   for (const warning of [...warnings, ...inventory.warnings]) context.log.warn(warning);
 
   const explanation = (kind === 'pod' ? explainPod : explainNode)(policy, inventory, now, options, name);
+  const note = flags.policy === undefined ? NO_POLICY_NOTE : undefined;
   const written = await writeOutputs(
     output,
-    (format, style) => (format === 'json' ? renderExplanationJson(explanation) : renderExplanation(explanation, style)),
+    (format, style) =>
+      format === 'json' ? renderExplanationJson(explanation) : renderExplanation(explanation, style, note),
     context,
   );
   return written ? EXIT.ok : EXIT.failed;

@@ -5,7 +5,7 @@ import { countOutcomes, headline } from '../report/summary.ts';
 import { EXIT, type Context } from './context.ts';
 import { dryRun } from './dry-run.ts';
 import { readInputs } from './inputs.ts';
-import { Job, type Ending } from './job.ts';
+import { Job } from './job.ts';
 import type { RunFlags } from './options.ts';
 import { checkWritable, REPORTERS, writeOutputs } from './outputs.ts';
 
@@ -15,8 +15,7 @@ interface Finish {
 }
 
 async function realRun(job: Job): Promise<Finish> {
-  const ending: Ending & { cluster?: string } = await (await import('./real-run.ts')).realRun(job);
-  const { result, failed, cluster = 'the current context' } = ending;
+  const { result, failed, cluster } = await (await import('./real-run.ts')).realRun(job);
   return { report: { ...asHappened(result), about: { policy: job.flags.policy, cluster } }, failed };
 }
 

@@ -54,7 +54,7 @@ function columns(bars: readonly Bar[], top: number): string {
     `<div>${label}: <a href="${searchLink(bar.name)}">${html(bar.name)}</a>, ${change(bar)}</div>`;
   return `<svg class="columns" viewBox="0 0 ${bars.length} ${top}" preserveAspectRatio="none" aria-hidden="true">
 <g transform="matrix(1 0 0 -1 0 ${top})">${shapes(bars, bars.length > 100 ? 1 : 0.85)}</g>${tooltips.join('')}</svg>
-<div class="dim">${named('Fullest', ranked[0]!)}${named('Emptiest', ranked.at(-1)!)}</div>`;
+<div class="dim"><small>Each column is a node. The scale ends at ${Math.round(top)}%.</small>${named('Fullest', ranked[0]!)}${named('Emptiest', ranked.at(-1)!)}</div>`;
 }
 
 /** Thresholds are named under the chart, where they cannot cover each other. */

@@ -82,11 +82,16 @@ function nodeSections(
   ];
 }
 
-export function renderExplanation(explanation: PodExplanation | NodeExplanation, style: TextStyle): string {
+export function renderExplanation(
+  explanation: PodExplanation | NodeExplanation,
+  style: TextStyle,
+  note?: string,
+): string {
   const sections = explanation.kind === 'pod' ? podSections(explanation, style) : nodeSections(explanation, style);
   const blocks = sections.flatMap(({ title, sentences = [], rows = [] }, i) => {
     const lines = [...sentences.flatMap((sentence) => paragraph(sentence, 2, style)), ...table(rows, style)];
     return i === 0 || lines.length > 0 ? [...paragraph([title, style.chalk.bold], 0, style), ...lines].join('\n') : [];
   });
+  if (note) blocks.push(paragraph([note, style.chalk.dim], 0, style).join('\n'));
   return `${blocks.join('\n\n')}\n`;
 }

@@ -30,6 +30,17 @@ const MEANINGS: Record<Basis, string> = {
   Prometheus: "real usage by the policy's Prometheus query before the run",
 };
 
+export const POD_COUNT = 'pod count';
+
+function captionOf(basis: Basis, resource: string): Pick<Gauge, 'title' | 'meaning'> {
+  const meaning = MEANINGS[basis];
+  if (basis !== 'requests')
+    return { title: `${resource === PROMETHEUS_RESOURCE ? 'Prometheus' : resource} real usage`, meaning };
+  return resource === 'pods'
+    ? { title: POD_COUNT, meaning: 'in percent of the most pods that the node takes' }
+    : { title: `${resource} requests`, meaning };
+}
+
 const rounded = (percent: number | undefined) => percent && Math.round(10 * percent) / 10;
 
 const percentIn = (percents: NodeSummary['before'] | undefined, resource: string) =>
@@ -49,10 +60,8 @@ function readingOf(result: RunResult, node: NodeSummary, basis: Basis, resource:
 
 function gaugeOf(result: RunResult, basis: Basis, resource: string): Gauge {
   const readings = result.nodes.map((node) => readingOf(result, node, basis, resource));
-  const subject = resource === PROMETHEUS_RESOURCE ? 'Prometheus' : resource;
   return {
-    title: basis === 'requests' ? `${resource} requests` : `${subject} real usage`,
-    meaning: MEANINGS[basis],
+    ...captionOf(basis, resource),
     readings,
     top: readings.reduce((most, reading) => Math.max(most, reading?.before ?? 0, reading?.after ?? 0), 100),
   };

@@ -3,6 +3,7 @@ import { append } from '../model/collections.ts';
 import { amountOf, type Pod } from '../model/pod.ts';
 import type { Eviction, RunResult } from '../plan/outcome.ts';
 import type { NodeStanding, NodeSummary, Standing, Thresholds } from '../plan/result.ts';
+import { groupName, workloadIn } from './totals.ts';
 import { thresholdsOf } from './verdicts.ts';
 
 type Percents = NodeSummary['after'];
@@ -12,13 +13,16 @@ interface Change {
   readonly sign: 1 | -1;
 }
 
-/** Where the run did not see the replacement land, the predicted node stands in. */
-const destinationOf = ({ landedOn, premises }: Eviction) => landedOn ?? premises.seatedOn;
+type Destination = (eviction: Eviction) => string | undefined;
 
-const wentAsPlanned = (eviction: Eviction) =>
-  eviction.outcome === 'evicted' && eviction.wave === 1 && destinationOf(eviction) === eviction.premises.seatedOn;
+/** Where the run did not see the replacement land, the predicted node stands in, unless its workload has stalled. */
+function destinationsIn({ stalled = [] }: RunResult): Destination {
+  const stalledNames = new Set(stalled.map(groupName));
+  return (eviction) =>
+    eviction.landedOn ?? (stalledNames.has(workloadIn(eviction)) ? undefined : eviction.premises.seatedOn);
+}
 
-function changesByNode(evictions: readonly Eviction[]): Map<string | undefined, Change[]> {
+function changesByNode(evictions: readonly Eviction[], destinationOf: Destination): Map<string | undefined, Change[]> {
   const changes = new Map<string | undefined, Change[]>();
   for (const eviction of evictions) {
     const { pod, outcome } = eviction;
@@ -47,7 +51,10 @@ function standingAt(percents: Percents, { low, high }: Thresholds, { cordoned }:
 }
 
 export function asHappened(result: RunResult): RunResult {
-  const changes = changesByNode(result.evictions);
+  const destinationOf = destinationsIn(result);
+  const wentAsPlanned = (eviction: Eviction) =>
+    eviction.outcome === 'evicted' && eviction.wave === 1 && destinationOf(eviction) === eviction.premises.seatedOn;
+  const changes = changesByNode(result.evictions, destinationOf);
   const offPlan = new Set(
     result.evictions
       .filter((eviction) => !wentAsPlanned(eviction))

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { renderChart } from './chart.ts';
 import { html, searchLink } from './escape.ts';
-import { gaugesOf, type Gauge } from './gauges.ts';
+import { gaugesOf, POD_COUNT, type Gauge } from './gauges.ts';
 import { renderPageData } from './page-data.ts';
 import columnsScript from './page/columns.js?raw';
 import mainScript from './page/main.js?raw';
@@ -70,7 +70,7 @@ function charts({ nodes, dryRun }: Report, gauges: readonly Gauge[]): string {
   // The number of pods is rarely what fills a node. The table of nodes has it in any case.
   const telling = gauges.filter(
     ({ title, readings }) =>
-      title !== 'pods requests' || readings.some((it) => it && (it.low !== undefined || it.before > 50)),
+      title !== POD_COUNT || readings.some((it) => it && (it.low !== undefined || it.before > 50)),
   );
   if (telling.length === 0) return '';
   const keys = ['stays', 'freed', 'added'].map((name) => `<span><i class="${name}"></i>${name}</span>`);

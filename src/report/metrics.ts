@@ -13,7 +13,7 @@ export interface RunRecord {
   readonly result?: RunResult;
   readonly succeeded: boolean;
   readonly seconds: number;
-  /** In the order of `result.strategies`. */
+  /** In the order of `result.strategies`, once for each wave. */
   readonly strategySeconds: readonly number[];
 }
 
@@ -41,7 +41,10 @@ function measureResult(gauge: MakeGauge, result: RunResult, strategySeconds: rea
     for (const [when, amount] of Object.entries(counts)) nodes.set({ verdict, when }, amount);
 
   const planning = gauge('last_run_strategy_duration_seconds', 'Time spent on planning.', 'strategy', 'profile');
-  result.strategies.forEach(({ strategy, profile }, i) => planning.set({ strategy, profile }, strategySeconds[i] ?? 0));
+  strategySeconds.forEach((seconds, i) => {
+    const { strategy, profile } = result.strategies[i % result.strategies.length]!;
+    planning.inc({ strategy, profile }, seconds);
+  });
 
   gauge('last_run_outages', 'Workloads whose last serving pod was taken.').set(totalOf(result.evictions).outages);
   gauge('last_run_dry_run', '1 if the run only planned.').set(result.dryRun ? 1 : 0);

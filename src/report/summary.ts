@@ -1,5 +1,5 @@
 // The words that every format uses for a run, an eviction and a held pod.
-import { count, groupBy, plural, someOf } from '../model/collections.ts';
+import { count, groupBy, plural } from '../model/collections.ts';
 import { RULES } from '../model/rules.ts';
 import type { Eviction, Outcome, RunResult } from '../plan/outcome.ts';
 import type { Held, NodeSummary, PlannedEviction, Rule } from '../plan/result.ts';
@@ -70,7 +70,9 @@ export function landingsOf({ outcome, landedOn, landsOn }: Eviction): readonly s
 
 export function destinationOf(eviction: Eviction, label: (name: string) => string): string {
   const landings = landingsOf(eviction);
-  return landings.length === 1 ? label(landings[0]!) : someOf(landings, 2);
+  return landings.length <= 2
+    ? landings.map((name) => label(name)).join(' or ')
+    : `${landings[0]}, ${landings[1]} or ${landings.length - 2} more`;
 }
 
 /** What sets an eviction apart from an ordinary one. */

@@ -71,6 +71,17 @@ function failures({ evictions }: Report): Topic | false {
   return failed.length > 0 && { title: 'Failures', tone: 'alarm', text, items };
 }
 
+/** A budget's refusal, or a change in the cluster since the plan, is no failure. */
+function skipped({ evictions, leaseHeld }: Report): Topic | false {
+  const kept = evictions.filter(({ outcome }) => outcome === 'refused' || outcome === 'not-attempted');
+  const items = [...groupBy(kept, ({ outcome, cause }) => cause ?? outcome)].map(([cause, [first, ...others]]) => {
+    const pods = `${fullName(first!.pod)}${others.length > 0 ? ` and ${others.length} more` : ''}`;
+    return `${cause} (${pods})${first!.detail ? `: ${first!.detail}` : ''}`;
+  });
+  const text = `${plural(kept.length, 'pod')} that the plan would have evicted stayed in place.`;
+  return kept.length > 0 && !leaseHeld && { title: 'Skipped', tone: 'caution', text, items };
+}
+
 function stop({ stopped, leaseHeld }: Report): Topic | false {
   const items = stopped ? [stopped] : [];
   if (leaseHeld)
@@ -93,6 +104,7 @@ export const leadingTopics = (report: Report): Topic[] =>
     forceDeletions(report),
     failures(report),
     stalledWorkloads(report),
+    skipped(report),
   ]);
 
 function balance({ nodes, dryRun }: Report): Topic | undefined {
@@ -114,7 +126,7 @@ function emptied({ emptiedNodes: items, dryRun }: Report): Topic | false {
 function waves({ evictions, dryRun }: Report): Topic | false {
   const sizes = [...groupBy(evictions, ({ wave }) => wave).values()].map((wave) => `${wave.length}`);
   const certainty = dryRun ? ' The first wave is exact, and the later ones are a forecast.' : '';
-  const text = `${sizes.length}, with these numbers of evictions: ${someOf(sizes, 20)}.${certainty}`;
+  const text = `The run has ${sizes.length} waves, of ${someOf(sizes, 20)} evictions.${certainty}`;
   return sizes.length > 1 && { title: 'Waves', text };
 }
 
@@ -152,10 +164,10 @@ function surges({ evictions }: Report): Topic | false {
   return surged.length > 0 && { title: 'Surges', text, items: [...new Set(surged.map(workloadIn))] };
 }
 
-function steered({ steering, leaseHeld }: Report): Topic | false {
+function steered({ steering, evictions }: Report): Topic | false {
   const text = `A soft taint on ${plural(steering.length, 'node')} keeps the replacements away.`;
   const items = steering.map(({ node, purpose }) => `${node}, to ${purpose} it`);
-  return steering.length > 0 && !leaseHeld && { title: 'Steering', text, items };
+  return steering.length > 0 && evictions.some(isTaken) && { title: 'Steering', text, items };
 }
 
 function assumed({ assumptions: items }: Report): Topic | false {

@@ -240,7 +240,7 @@ describe('explain', () => {
   test('needs no policy', async () => {
     const ask = (...args) => deschedule(['explain', ...args, '--snapshot', 'examples/cluster.json']);
     expect((await ask('pod', 'shop/cache-0')).stdout).toMatch(/local-storage[^]*Budget[^]*nodes are available/);
-    expect((await ask('node', 'node-b1')).stdout).toMatch(/cpu +77.5%/);
+    expect((await ask('node', 'node-b1')).stdout).toMatch(/cpu +83.8%[^]*Add --policy/);
   });
 
   test('refusals are counted as the scheduler counts them', async () =>

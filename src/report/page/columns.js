@@ -27,7 +27,7 @@ function formatRanges(indexes) {
 function drawLandings({ nodes, landings }, row, words) {
   const indexes = landings[row.landings];
   const names = indexes.map((index) => nodes[index].name);
-  const drawNode = (name) => element('div', { className: 'landing' }, link(name));
+  const drawNode = (name, i) => element('div', { className: 'landing' }, i > 0 && 'or ', link(name));
   if (names.length <= MOST_LANDINGS) return [...names.map(drawNode), !row.isPredicted && note('seen to land there')];
 
   const all = element('details', { className: 'screen' }, element('summary', {}, `any of ${names.length} nodes`));
