@@ -77,6 +77,7 @@ describeWith(['helm', 'kustomize'], 'the chart', () => {
       ['a loop', { cmdOptions: { 'descheduling-interval': '5m' } }, /set schedule/],
       ['a second policy', { cmdOptions: { 'policy-config-file': '/p.yaml' } }, /Put it in deschedulerPolicy/],
       ['being switched off on its own', { enabled: false }, /suspend: true/],
+      ["values without the chart's defaults", { admissionPolicy: null }, /admissionPolicy.create.*--reset-then-reuse/],
       ['two faults at once', { service: { enabled: true }, command: ['x'] }, /command.*service.enabled/s],
     ])('%s', async (_, values, advice) => {
       const { code, stdout, stderr } = await execute(program('helm'), templateArgs(values));

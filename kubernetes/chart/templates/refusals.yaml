@@ -3,6 +3,13 @@
 {{- $values := .Values }}
 {{- $push := "a run ends before it could be scraped. Set cmdOptions.pushgateway to the URL of a Prometheus Pushgateway instead" }}
 
+{{- /* Without their defaults, the pod would lose its account, or patch would be granted with nothing to confine it. */}}
+{{- range $key := list "rbac" "serviceAccount" "admissionPolicy" }}
+{{- if kindIs "invalid" (index $values $key | default dict).create }}
+- {{ $key }}.create: it is unset. Set it to true or false. If you upgrade with --reuse-values, use --reset-then-reuse-values instead.
+{{- end }}
+{{- end }}
+
 {{- $repository := $values.image.repository }}
 {{- $hasGoTag := regexMatch "^v0\\.[0-9]{2}\\." (toString $values.image.tag) }}
 {{- if or (hasSuffix "descheduler/descheduler" $repository) (and $hasGoTag (hasSuffix "descheduler" $repository)) }}
