@@ -1,5 +1,7 @@
 // The benchmarks behind docs/performance.md. Each prints a Markdown table.
 import yargs from 'yargs';
+import { closedLoop, TOOLS } from './closed-loop.js';
+import { JOBS } from './jobs.js';
 import { planning } from './planning.js';
 import { POLICIES } from './policies.js';
 import { SHAPES } from './shapes.js';
@@ -74,6 +76,19 @@ await yargs(process.argv.slice(2))
       keep: { describe: 'Leave the snapshots and policies in this folder, for profiling', type: 'string' },
     },
     (options) => printTable(planning(options)),
+  )
+  .command(
+    'closed-loop',
+    'Whole jobs against the real scheduler and controllers',
+    {
+      jobs: someOf(Object.keys(JOBS)),
+      tools: someOf(Object.keys(TOOLS).filter((name) => name !== 'go' || process.env.PEER)),
+      nodes: count('The size of the cluster', 18),
+      seeds: numbers('Figures are sums over these', '1,2,3'),
+      scoring: { describe: "The scheduler's", choices: ['LeastAllocated', 'MostAllocated'], default: 'LeastAllocated' },
+      parallel: count('How many clusters run at once', 3),
+    },
+    (options) => printTable(closedLoop(options)),
   )
   .epilogue('Lists take commas. If PEER names a binary of the Go descheduler, its figures are shown beside ours.')
   .demandCommand(1)

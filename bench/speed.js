@@ -14,8 +14,8 @@ import { withWeight } from './weight.js';
 const PODS_PER_NODE = 30;
 
 export async function startFleet(size, { shapes: [shape], seeds: [seed] }) {
-  const objects = () => withWeight(fleet({ size, podsPerNode: PODS_PER_NODE, shape: SHAPES[shape], seed }));
-  const plane = await new ControlPlane().start(objects());
+  const objects = () => fleet({ size, podsPerNode: PODS_PER_NODE, shape: SHAPES[shape], seed });
+  const plane = await new ControlPlane().start(withWeight(objects()));
   await measure(floor(plane));
   return { plane, objects, size };
 }
@@ -33,7 +33,7 @@ async function restorer(plane, objects) {
         (object.kind === 'Pod' && evicted.has(`${object.metadata.namespace}/${object.metadata.name}`))
       )
         changed.push(object);
-    await plane.etcd.put(changed);
+    await plane.etcd.put(withWeight(changed));
     // The Lease holds the record of the run, which would hold the next one back.
     await plane.etcd.clear(['Event', 'Lease']);
     revisions = await plane.etcd.revisions('Pod');
@@ -101,11 +101,21 @@ export async function* features({ plane, size }, { runs, features: wanted }) {
   for (const [name, args] of Object.entries(featureCommands(snapshot))) {
     if (!needed.includes(name)) continue;
     const output = name === 'snapshot' ? snapshot : elsewhere;
-    const taken = await repeat(runs, () => measure(ours(plane, ...args), { output }));
+    const row = { Nodes: whole(size), Feature: `\`${name}\`` };
+    let taken;
+    try {
+      taken = await repeat(runs, () => measure(ours(plane, ...args), { output }));
+    } catch (error) {
+      // A large cluster takes minutes to start, so the other features are still measured.
+      if (!plain) throw error;
+      console.error(error.message);
+      process.exitCode = 1;
+      yield { ...row, Time: 'failed' };
+      continue;
+    }
     plain ??= taken;
     yield {
-      Nodes: whole(size),
-      Feature: `\`${name}\``,
+      ...row,
       Time: seconds(taken.seconds),
       'Against a dry run': ratio(taken.seconds, plain.seconds),
       CPU: seconds(taken.cpu),

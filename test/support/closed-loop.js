@@ -5,7 +5,7 @@ import { tempFile } from './processes.js';
 const MOST_RUNS = 8;
 
 /** How many pods of `before` have no sibling in their place in `after`: the moves that were not for nothing. */
-function netMoves(before, after) {
+export function netMoves(before, after) {
   const placeOf = ({ metadata, spec }) => `${metadata.labels.app} ${spec.nodeName}`;
   const balance = new Map();
   for (const pod of before) balance.set(placeOf(pod), (balance.get(placeOf(pod)) ?? 0) + 1);
