@@ -1,12 +1,9 @@
 // The admission policies let the account's own patches through, and no others.
-import { once } from 'node:events';
-import { json } from 'node:stream/consumers';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { MOVING_SUFFIX, STEERING_TAINT, TEMPLATE_HASH_LABEL } from '../../src/model/marks.ts';
-import { apply, helm, kustomize, tokenOf } from '../support/manifests.js';
+import { apply, awaitConfinement, helm, kustomize, tokenOf, tryPatch } from '../support/manifests.js';
 import { describeOnCluster } from '../support/needs.js';
 import * as k8s from '../support/objects.js';
-import { waitFor } from '../support/processes.js';
 
 const POLICY = k8s.policy({ RemoveDuplicates: {} }, { execution: { surge: true, steer: true } });
 const INSTALLS = {
@@ -39,6 +36,8 @@ const CLUSTER = [
   pod('stateful', HASH, [owner('StatefulSet', 'db', CONTROLS)]),
   pod('unlabelled', undefined, [{ ...REPLICA_SET, ...CONTROLS }]),
 ];
+const isNode = (name) => CLUSTER.find(({ metadata }) => metadata.name === name).kind === 'Node';
+const pathOf = (name) => `${isNode(name) ? 'nodes' : 'namespaces/apps/pods'}/${name}`;
 
 const relabel = (hash, { labels, ...metadata } = {}, spec) => ({
   metadata: { labels: { [TEMPLATE_HASH_LABEL]: hash, ...labels }, ...metadata },
@@ -129,35 +128,20 @@ describeOnCluster(
         await plane.api('PATCH', `/api/v1/namespaces/apps/pods/${metadata.name}`, {});
     });
 
-    /** A server-side dry run passes through admission, and leaves the object for the next case. */
-    async function tryPatch(token, name, patch) {
-      const isNode = CLUSTER.find(({ metadata }) => metadata.name === name).kind === 'Node';
-      const path = `/api/v1/${isNode ? 'nodes' : 'namespaces/apps/pods'}/${name}?dryRun=All`;
-      const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/merge-patch+json' };
-      const [reply] = await once(
-        plane.request({ method: 'PATCH', path, headers }).end(JSON.stringify(patch)),
-        'response',
-      );
-      return (await json(reply)).message ?? 'allowed';
-    }
-
     describe.each(Object.keys(INSTALLS))('of %s', (install) => {
       let token;
       beforeAll(async () => {
         token = await tokenOf(plane, await apply(plane, await INSTALLS[install]()));
-        for (const name of ['plain', 'serving'])
-          await waitFor('the policy', async () =>
-            (await tryPatch(token, name, { metadata: { labels: { a: 'b' } } })).includes('ValidatingAdmissionPolicy'),
-          );
+        await awaitConfinement(plane, token, pathOf('plain'), pathOf('serving'));
       });
 
       test.each(ALLOWED)('allow %s', async (_, name, patch) =>
-        expect(await tryPatch(token, name, patch)).toBe('allowed'),
+        expect(await tryPatch(plane, token, pathOf(name), patch)).toBe('allowed'),
       );
 
       test.each(REFUSED)('refuse %s, though not to other users', async (_, name, patch, reason) => {
-        expect(await tryPatch(token, name, patch)).toContain(reason);
-        expect(await tryPatch(plane.token, name, patch)).toBe('allowed');
+        expect(await tryPatch(plane, token, pathOf(name), patch)).toContain(reason);
+        expect(await tryPatch(plane, plane.token, pathOf(name), patch)).toBe('allowed');
       });
     });
   },

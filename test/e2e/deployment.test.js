@@ -110,6 +110,14 @@ describeOnCluster(
       },
     );
 
+    test('an overlay may rename everything, and move it with its Lease', async () => {
+      const flag = '--leader-elect-resource-namespace=team';
+      const addFlag = { op: 'add', path: '/spec/template/spec/containers/0/args/-', value: flag };
+      const patches = [{ target: { kind: 'Job' }, patch: JSON.stringify([addFlag]) }];
+      const objects = await apply(plane, await kustomize('job', { namespace: 'team', namePrefix: 'a-', patches }));
+      expect((await runOnTrouble(objects)).evicted).toContain('RemoveDuplicates');
+    });
+
     test('an overlay with the force-delete component runs every strategy', async () => {
       const objects = await kustomize('cronjob', { components: ['force-delete'], policy: EVERY_STRATEGY });
       expect(await runOnTrouble(await apply(plane, objects))).toMatchObject({

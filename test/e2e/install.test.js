@@ -85,11 +85,13 @@ describeWith(['git', 'kubectl', 'helm', 'actionlint', CONDA], 'installing', () =
       expect(await npm(tools, '--version')).toMatch(/^12\./);
     });
 
-    test('into a folder', async () => {
-      const prefix = tempFolder();
-      await install(prefix);
-      await expectInstalled(prefix, 'node_modules', `${prefix}/node_modules/.bin`);
-    });
+    // As the example workflow does.
+    if (newerNpm)
+      test('into a folder', async () => {
+        const prefix = tempFolder();
+        await install(prefix);
+        await expectInstalled(prefix, 'node_modules', `${prefix}/node_modules/.bin`);
+      });
 
     test('globally', async () => {
       const prefix = tempFolder();

@@ -1,6 +1,8 @@
 // Renders the chart and the kustomize files, applies them, and runs their command with their own account's token.
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
+import { json } from 'node:stream/consumers';
 import { loadAll } from 'js-yaml';
 import { expect } from 'vitest';
 import { deschedule, execute, ROOT, tempFile, tempFolder, waitFor } from './processes.js';
@@ -86,6 +88,23 @@ export async function tokenOf(plane, objects) {
     return status.allowed;
   });
   return (await plane.api('POST', `/api/v1/namespaces/${namespace}/serviceaccounts/${account}/token`, {})).status.token;
+}
+
+/** A server-side dry run passes through admission and changes nothing. Returns "allowed", or why not. */
+export async function tryPatch(plane, token, objectPath, patch) {
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/merge-patch+json' };
+  const request = plane.request({ method: 'PATCH', path: `/api/v1/${objectPath}?dryRun=All`, headers });
+  const [reply] = await once(request.end(JSON.stringify(patch)), 'response');
+  return (await json(reply)).message ?? 'allowed';
+}
+
+/** Until the admission policies are in force for each of these objects, such as "nodes/n1". */
+export async function awaitConfinement(plane, token, ...objectPaths) {
+  const relabel = { metadata: { labels: { probe: 'a' } } };
+  for (const objectPath of objectPaths)
+    await waitFor('the admission policy', async () =>
+      (await tryPatch(plane, token, objectPath, relabel)).includes('ValidatingAdmissionPolicy'),
+    );
 }
 
 /** Writes the ConfigMap's files, and returns the container's args with the folder that they are in. */
