@@ -112,6 +112,12 @@ describeWith(['helm', 'kustomize'], 'the chart', () => {
       expect(policyOf(await helm({ deschedulerPolicy }))).toEqual(deschedulerPolicy);
     });
 
+    test('from the values in the docs', async () => {
+      const objects = await helm(/```yaml\n(image:[^`]*)```/.exec(read('docs/deployment.md'))[1]);
+      expect(policyOf(objects).profiles[0].name).toBe('default');
+      expect(containerOf(objects).args).toContain('--dry-run');
+    });
+
     test('as a subchart', async () => {
       const parent = tempFolder();
       fs.cpSync(CHART, `${parent}/charts/deschedule`, { recursive: true });
