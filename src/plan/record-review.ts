@@ -23,10 +23,10 @@ function isShort({ workload, size }: Awaited, { workloads, podsOf }: Present): b
 function fateOf(departure: Departure, present: Present): 'unknown' | 'came back' | 'settled' {
   const { workload, size, node, victims, others } = departure;
   const pods = present.podsOf(workload).filter(isStaying);
-  if (isShort(departure, present) || pods.some(({ nodeName }) => !nodeName)) return 'unknown';
-  // Once the workload has been scaled, a new pod on the node need not be a replacement.
-  if (pods.length !== size) return 'settled';
-  return count(pods, (pod) => pod.nodeName === node && !victims.includes(pod.uid)) > others ? 'came back' : 'settled';
+  // Once the workload has grown, a new pod on the node need not be a replacement.
+  if (pods.length > size) return 'settled';
+  if (count(pods, (pod) => pod.nodeName === node && !victims.includes(pod.uid)) > others) return 'came back';
+  return isShort(departure, present) || pods.some(({ nodeName }) => !nodeName) ? 'unknown' : 'settled';
 }
 
 const toReturn = ({ workload, node, strategy, isMove, until }: Departure): Return => ({

@@ -43,6 +43,7 @@ export class Waves {
   readonly #steering: Steering;
   readonly #landings: Landings[] = [];
   readonly #releases: Promise<void>[] = [];
+  #hasRetried = false;
 
   constructor(run: Run, rights: RightsCheck, settings: WaveSettings) {
     this.#run = run;
@@ -127,7 +128,15 @@ export class Waves {
       await until(isAtRest, { ...patience, forMs: hasWorkLeft ? pauseMs : Infinity });
       return true;
     }
+    if (tookAny) this.#hasRetried = false;
     if (tookAny || hasNews()) return true;
+
+    // What kept a whole plan from being carried out, such as a budget that was out of date, may pass.
+    if (plan.evictions.length > 0 && !this.#hasRetried) {
+      this.#hasRetried = true;
+      await until(() => false, { ...patience, forMs: SHORTEST_PAUSE_MS });
+      return true;
+    }
 
     // Our own victims hold their room until they have shut down.
     const shuttingDown = ledger.evictions.filter(({ pod }) => ledger.isLeaving(pod) && live.pod(pod));

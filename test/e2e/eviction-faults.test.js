@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, expect, test } from 'vitest';
 import { describeOnCluster } from '../support/needs.js';
 import { budget, crashing, DAY, nodes, pod, liftedPolicy, workload } from '../support/objects.js';
-import { listen, tempFile, waitFor } from '../support/processes.js';
+import { listen, tempFile, waitFor, withResolvers } from '../support/processes.js';
 import { about, atFirst, FaultProxy } from '../support/proxy.js';
 import { times } from '../support/random.js';
 import { outcomes } from '../support/reports.js';
@@ -16,12 +16,6 @@ const PODS = '/api/v1/namespaces/apps/pods';
 const LEASE = '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/descheduler';
 const tally = (report) =>
   Object.fromEntries(Object.entries(report.summary).filter(([key, value]) => value && !/nodes|pods|held/.test(key)));
-
-function withResolvers() {
-  const parts = {};
-  parts.promise = new Promise((resolve) => (parts.resolve = resolve));
-  return parts;
-}
 
 describeOnCluster('faults while evicting', (plane) => {
   // a-0 is under a budget and b-0 is not, since the two take different paths.

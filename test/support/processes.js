@@ -89,3 +89,10 @@ export async function waitFor(what, ask, { seconds = 120, everyMs = 50 } = {}) {
   }
   throw new Error(`gave up waiting for ${what}`);
 }
+
+/** Node 20 has no Promise.withResolvers. */
+export function withResolvers() {
+  const parts = {};
+  parts.promise = new Promise((resolve) => (parts.resolve = resolve));
+  return parts;
+}

@@ -77,7 +77,7 @@ class Call {
   /** Sends a share of the real reply, then ends it cleanly, breaks the connection, or falls silent. */
   async cut(share, ending, headers) {
     const real = await this.upstream(headers);
-    this.response.writeHead(real.code, real.headers);
+    this.response.writeHead(real.code, real.headers).flushHeaders();
     const next = { cleanly: () => this.response.end(), break: () => this.incoming.socket.destroy(), stall() {} }[
       ending
     ];
