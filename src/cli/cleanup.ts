@@ -43,7 +43,7 @@ async function clear(session: Session, durationMs: number, context: Context): Pr
     await awaitLease(lease, durationMs, session, context);
     const stock = await session.takeInventory(NEEDS, {}, { record: lease.recordAtStart });
     run = new Run({ client: session.client, lease, policy: NO_POLICY, ...session.deadline }, stock);
-    return await sweep(run, detachedPodsIn(stock.inventory), steeredNodesIn(stock.inventory));
+    return await sweep(run, steeredNodesIn(stock.inventory));
   } finally {
     run?.close();
     await lease.release();

@@ -1,13 +1,12 @@
 import type { Lease } from '../change/lease.ts';
-import type { Kind } from '../model/api.ts';
 import { basisOf } from '../plan/back-off.ts';
-import { detachedPodsIn, nodesToRelease } from '../plan/leftovers.ts';
+import { nodesToRelease } from '../plan/leftovers.ts';
 import { needsOf } from '../plan/needs.ts';
 import type { Eviction, RunResult } from '../plan/outcome.ts';
 import { describeProgress } from '../run/progress.ts';
 import { resultOf } from '../run/result.ts';
 import { RightsCheck } from '../run/rights.ts';
-import { Run, STOPPED } from '../run/run.ts';
+import { Run, STOPPED, type Listing } from '../run/run.ts';
 import { sweep } from '../run/sweep.ts';
 import { Waves } from '../run/waves.ts';
 import { TimedOut } from './deadline.ts';
@@ -43,12 +42,14 @@ async function evictUnder(lease: Lease, job: Job, session: Session): Promise<End
   const { policy, options } = job.inputs;
   const { client, deadline } = session;
   const needs = needsOf(policy, options);
-  const list = (notOlderThan?: Partial<Record<Kind, string>>) =>
+  const list: Listing = (notOlderThan) =>
     session.takeInventory(needs, policy, { record: lease.recordAtStart, notOlderThan });
 
   const rights = new RightsCheck(client, policy, needs, deadline.stop);
-  let stock = await list().catch(async (error) => Promise.reject(await rights.complete(error)));
-  const run = new Run({ client, lease, policy, ...deadline }, stock);
+  const run = await list().then(
+    (stock) => new Run({ client, lease, policy, ...deadline }, stock),
+    async (error) => Promise.reject(await rights.complete(error)),
+  );
   const waves = new Waves(run, rights, {
     basis: basisOf(policy, options),
     evictionsInBackground: options.evictionsInBackground ?? false,
@@ -60,10 +61,11 @@ async function evictUnder(lease: Lease, job: Job, session: Session): Promise<End
   const showProgress = () => waves.latest && context.log.progress(() => describeProgress(run, waves.latest!));
   const progress = setInterval(showProgress, PROGRESS_EVERY_MS);
   try {
-    const leftovers = await sweep(run, detachedPodsIn(stock.inventory), nodesToRelease(stock.inventory, stock.now));
-    if (leftovers.length > 0) stock = await list(run.follower.versions);
-    await waves.run(stock);
-    const { result, failed } = withStop(resultOf(run, waves.plans, stock.now), run, waves);
+    const leftovers = await sweep(run, nodesToRelease(run.stock.inventory, run.stock.now));
+    if (leftovers.length > 0) await run.relist(list);
+    const { now } = run.stock;
+    await waves.run();
+    const { result, failed } = withStop(resultOf(run, waves.plans, now), run, waves);
     if (policy.evictionFailureEventNotification && !run.stop.aborted) run.events.held(result.held);
     const warnings = [
       ...result.warnings,

@@ -10,7 +10,7 @@ import type { PlannedEviction } from '../plan/result.ts';
 import { isReplacedAtOnce } from './expectations.ts';
 import type { Landings } from './landings.ts';
 import { PremiseCheck } from './premises.ts';
-import type { Run, Stock } from './run.ts';
+import type { Run } from './run.ts';
 import { Surge } from './surge.ts';
 import { until } from './waiting.ts';
 
@@ -39,7 +39,6 @@ function withProbesFirst(evictions: readonly PlannedEviction[], landings: Landin
 
 export class Application {
   readonly #run: Run;
-  readonly #stock: Stock;
   readonly #landings: Landings;
   readonly #settings: ApplySettings;
   readonly #premises: PremiseCheck;
@@ -50,12 +49,11 @@ export class Application {
   #lastMove?: PlannedEviction;
   #failures = { cause: '', inARow: 0 };
 
-  constructor(run: Run, stock: Stock, landings: Landings, settings: ApplySettings) {
+  constructor(run: Run, landings: Landings, settings: ApplySettings) {
     this.#run = run;
-    this.#stock = stock;
     this.#landings = landings;
     this.#settings = settings;
-    this.#premises = new PremiseCheck(run, stock.inventory);
+    this.#premises = new PremiseCheck(run);
   }
 
   /** Resolves once every pod has had its turn. Surges go on after that, and the ledger waits for them. */
@@ -114,7 +112,7 @@ export class Application {
     const { ledger, replacements, stop } = this.#run;
     const { maxPlanAgeMs } = this.#settings;
     await this.#run.confirmMandate();
-    if (performance.now() - this.#stock.listedAt > maxPlanAgeMs)
+    if (performance.now() - this.#run.stock.listedAt > maxPlanAgeMs)
       this.#run.halt(`the plan is older than ${formatDuration(maxPlanAgeMs)}, and the cluster may have changed`);
     if (stop.aborted) return this.#run.stoppedVerdict();
     const objection = this.#premises.objection(eviction);
@@ -128,7 +126,11 @@ export class Application {
   async #evict(eviction: PlannedEviction): Promise<Verdict> {
     const { pod, kind, budget, profile, strategy } = eviction;
     const verdict = await evict(
-      { ...this.#run.evictionSettings, podLag: this.#stock.lists.get('Pod')?.lag, veto: () => this.#veto(eviction) },
+      {
+        ...this.#run.evictionSettings,
+        podLag: this.#run.stock.lists.get('Pod')?.lag,
+        veto: () => this.#veto(eviction),
+      },
       { pod, isForced: kind === 'force-delete', mayHaveBudget: !!budget, triggeredBy: `${profile}/${strategy}` },
     );
     const goesOnInBackground =
@@ -141,7 +143,7 @@ export class Application {
   }
 
   async #surge(eviction: PlannedEviction): Promise<void> {
-    const listed = this.#stock.inventory.controllers.get(eviction.pod.controller!.uid)!;
+    const listed = this.#run.stock.inventory.controllers.get(eviction.pod.controller!.uid)!;
     const surge = new Surge(this.#run, eviction, listed);
     const objection = await surge.detach(() => this.#veto(eviction));
     if (objection) return this.#end(eviction, objection);

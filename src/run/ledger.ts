@@ -82,13 +82,13 @@ export class Ledger {
     await Promise.all([...this.#waits].map(({ over }) => over));
   }
 
-  /** What the next wave must count. `listedFirst` are the pods of the first wave's list. */
-  spent(listedFirst: readonly Pod[]): Spent {
+  /** What the next wave must count. `listedFirst` are the UIDs in the first wave's list. */
+  spent(listedFirst: readonly string[]): Spent {
     const stoppedWorkloads = new Map(this.#stoppedWorkloads);
     for (const { workload } of this.waitingFor)
       if (workload) stoppedWorkloads.set(workload.key, `must wait until ${workload.name} has its replacements Ready`);
     // An eviction that failed would only fail again.
-    const originals = listedFirst.map(({ uid }) => uid).filter((uid) => this.outcomeOf(uid) !== 'failed');
+    const originals = listedFirst.filter((uid) => this.outcomeOf(uid) !== 'failed');
     const evictions = [...this.#leaving.values()].sort((a, b) => a.wave - b.wave);
     return { evictions, originals: new Set(originals), stoppedWorkloads };
   }

@@ -9,18 +9,21 @@ import { Workloads } from '../model/workloads.ts';
 /** By UID. A deleted pod maps to nothing. */
 type ChangedPods = ReadonlyMap<string, Pod | undefined>;
 
+type KeyOf = (pod: Pod) => string | undefined;
+
 /** Finds pods by a key. The listing is indexed only if it is asked for. */
 class PodIndex {
-  readonly #keyOf: (pod: Pod) => string | undefined;
+  readonly #keyOf: KeyOf;
   readonly #changed: ChangedPods;
   readonly #listed: () => ReadonlyMap<string | undefined, readonly Pod[]>;
   /** The UIDs of the changed pods that have had each key. */
   readonly #changedUnder = new Map<string | undefined, Set<string>>();
 
-  constructor(listed: readonly Pod[], changed: ChangedPods, keyOf: (pod: Pod) => string | undefined) {
+  constructor(listed: readonly Pod[], changed: ChangedPods, keyOf: KeyOf) {
     this.#keyOf = keyOf;
     this.#changed = changed;
     this.#listed = lazy(() => groupBy(listed, keyOf));
+    for (const pod of changed.values()) if (pod) this.note(pod);
   }
 
   note(pod: Pod): void {
@@ -37,27 +40,36 @@ class PodIndex {
   }
 }
 
+function indexesOf(inventory: Inventory, changed: ChangedPods) {
+  const workloads = new Workloads(inventory);
+  const indexBy = (keyOf: KeyOf) => new PodIndex(inventory.pods, changed, keyOf);
+  return {
+    byNode: indexBy((pod) => pod.nodeName),
+    byController: indexBy((pod) => pod.controller?.uid),
+    byWorkload: indexBy((pod) => workloads.nameOf(pod)?.key),
+  };
+}
+
 export class LiveCluster {
   readonly #pods = new Map<string, Pod | undefined>();
-  readonly #nodes: () => Map<string, Node>;
-  readonly #byNode: PodIndex;
-  readonly #byController: PodIndex;
-  readonly #byWorkload: PodIndex;
+  readonly #nodes: Map<string, Node>;
   readonly #newPods = new Set<string>();
   readonly #nodesWithArrivals = new Set<string | undefined>();
+  #indexes: ReturnType<typeof indexesOf>;
 
   constructor(inventory: Inventory) {
-    const indexBy = (keyOf: (pod: Pod) => string | undefined) => new PodIndex(inventory.pods, this.#pods, keyOf);
-    this.#nodes = lazy(() => new Map(inventory.nodes.map((node) => [node.name, node])));
-    this.#byNode = indexBy((pod) => pod.nodeName);
-    this.#byController = indexBy((pod) => pod.controller?.uid);
-    const workloads = new Workloads(inventory);
-    this.#byWorkload = indexBy((pod) => workloads.nameOf(pod)?.key);
+    this.#nodes = new Map(inventory.nodes.map((node) => [node.name, node]));
+    this.#indexes = indexesOf(inventory, this.#pods);
+  }
+
+  /** Lets go of the older listing. The changes still apply, since the watch has every one that the newer has. */
+  rebase(inventory: Inventory): void {
+    this.#indexes = indexesOf(inventory, this.#pods);
   }
 
   putPod(pod: Pod, isNew: boolean): void {
     this.#pods.set(pod.uid, pod);
-    for (const index of [this.#byNode, this.#byController, this.#byWorkload]) index.note(pod);
+    for (const index of Object.values(this.#indexes)) index.note(pod);
     if (isNew) this.#newPods.add(pod.uid);
     if (this.#newPods.has(pod.uid)) this.#nodesWithArrivals.add(pod.nodeName);
   }
@@ -67,11 +79,11 @@ export class LiveCluster {
   }
 
   putNode(node: Node): void {
-    this.#nodes().set(node.name, node);
+    this.#nodes.set(node.name, node);
   }
 
   deleteNode(name: string): void {
-    this.#nodes().delete(name);
+    this.#nodes.delete(name);
   }
 
   /** A listed pod as it is now, unless it is gone. */
@@ -86,19 +98,19 @@ export class LiveCluster {
   }
 
   node(name: string | undefined): Node | undefined {
-    return name === undefined ? undefined : this.#nodes().get(name);
+    return name === undefined ? undefined : this.#nodes.get(name);
   }
 
   podsOn(nodeName: string): Pod[] {
-    return this.#byNode.get(nodeName);
+    return this.#indexes.byNode.get(nodeName);
   }
 
   podsOfController(uid: string): Pod[] {
-    return this.#byController.get(uid);
+    return this.#indexes.byController.get(uid);
   }
 
   podsOfWorkload(key: string): Pod[] {
-    return this.#byWorkload.get(key);
+    return this.#indexes.byWorkload.get(key);
   }
 
   /** A pod that was made after the listing has been bound to the node. */

@@ -1,7 +1,6 @@
 // Checks, just before an eviction, that what its plan counted on is still true.
 import { skipped, type Verdict } from '../change/refusals.ts';
-import { append, count, lazy, plural, someOf } from '../model/collections.ts';
-import type { Inventory } from '../model/inventory.ts';
+import { append, count, plural, someOf } from '../model/collections.ts';
 import { blockingTaint, selects, type Node } from '../model/node.ts';
 import { amountOf, type Pod } from '../model/pod.ts';
 import type { PlannedEviction } from '../plan/result.ts';
@@ -17,13 +16,13 @@ const accepts = (node: Node, { spec }: Pod) =>
 /** For the evictions of one plan. */
 export class PremiseCheck {
   readonly #run: Run;
-  readonly #listedNodes: () => ReadonlyMap<string, Node>;
+  readonly #listedNodes: ReadonlyMap<string, Node>;
   /** The evictions that were let through, by the node on which the plan reserved room for their replacement. */
   readonly #seated = new Map<string, PlannedEviction[]>();
 
-  constructor(run: Run, inventory: Inventory) {
+  constructor(run: Run) {
     this.#run = run;
-    this.#listedNodes = lazy(() => new Map(inventory.nodes.map((node) => [node.name, node])));
+    this.#listedNodes = new Map(run.stock.inventory.nodes.map((node) => [node.name, node]));
   }
 
   objection(eviction: PlannedEviction): Verdict | undefined {
@@ -59,7 +58,7 @@ export class PremiseCheck {
     if (!premises.needsPlace || landsOn.length === 0) return undefined;
     const { live } = this.#run;
     const isStillOpen = (name: string) => {
-      const [node, listed] = [live.node(name), this.#listedNodes().get(name)];
+      const [node, listed] = [live.node(name), this.#listedNodes.get(name)];
       // If the node would not have passed before either, the planner knew of an exception.
       const isUsable = node && (accepts(node, pod) || (listed && !accepts(listed, pod)));
       return isUsable && (!live.hasArrivals(name) || this.#hasRoom(node, eviction));

@@ -1,7 +1,6 @@
 // Keeps the record for later runs. What a wave is about to do is written first, so that a kill loses nothing.
 import type { Lease } from '../change/lease.ts';
 import { count, groupBy } from '../model/collections.ts';
-import type { Inventory } from '../model/inventory.ts';
 import { isOwnedBy, type Pod } from '../model/pod.ts';
 import type { Awaited, Defiance, Departure, RunRecord } from '../model/record.ts';
 import { Workloads } from '../model/workloads.ts';
@@ -23,21 +22,19 @@ export class RecordKeeper {
   readonly #run: Run;
   readonly #lease: Lease;
   readonly #unfinishedSurges = new Set<string>();
-  #inventory: Inventory;
   #record: RunRecord;
 
-  constructor(run: Run, lease: Lease, inventory: Inventory) {
+  constructor(run: Run, lease: Lease) {
     this.#run = run;
     this.#lease = lease;
-    this.#inventory = inventory;
     this.#record = lease.recordAtStart;
   }
 
-  /** Gives a new listing the record as it stands now. */
-  addTo(inventory: Inventory): Inventory {
-    this.#inventory = inventory;
-    this.#review();
-    return { ...inventory, record: this.#record };
+  /** Settles what the live cluster can settle. */
+  review(): RunRecord {
+    const present = { workloads: new Workloads(this.#run.stock.inventory), podsOf: (key: string) => this.#podsOf(key) };
+    this.#update(review(this.#record, present, this.#now()));
+    return this.#record;
   }
 
   /** Resolves once it is stored. */
@@ -62,7 +59,7 @@ export class RecordKeeper {
     // Only the record protects a workload of unknown size, so those come first. A scale-down can be told from a
     // missing pod only if the controller is listed, which it is unless the policy lifts the workload rule.
     const unsized = workloads.filter(({ sizedKind, taken }) => !sizedKind && !shrinksByItself(taken[0]!.pod));
-    const sized = workloads.filter(({ sizedKind }) => sizedKind && this.#inventory.kinds.has(sizedKind));
+    const sized = workloads.filter(({ sizedKind }) => sizedKind && this.#run.stock.inventory.kinds.has(sizedKind));
     this.#update({
       surges: [...namespaces].map((namespace) => ({ namespace })),
       awaited: [...unsized.map(awaitedOf), ...awaited, ...sized.map(awaitedOf)],
@@ -92,13 +89,8 @@ export class RecordKeeper {
 
   /** The last version goes out when the lease is released. */
   close(): void {
-    this.#review();
+    this.review();
     this.#update({ surges: [...this.#unfinishedSurges].map((namespace) => ({ namespace })) });
-  }
-
-  #review(): void {
-    const present = { workloads: new Workloads(this.#inventory), podsOf: (key: string) => this.#podsOf(key) };
-    this.#update(review(this.#record, present, this.#now()));
   }
 
   #now(): number {

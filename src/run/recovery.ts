@@ -1,6 +1,5 @@
 // Waits until the owners of a wave's victims are as well off as before, so that the next wave may take from them again.
 import { count, groupBy } from '../model/collections.ts';
-import type { Inventory } from '../model/inventory.ts';
 import { isOwnedBy, type Pod } from '../model/pod.ts';
 import type { Objects } from '../model/api.ts';
 import type { PlannedEviction } from '../plan/result.ts';
@@ -70,7 +69,7 @@ async function awaitOwner(run: Run, eviction: PlannedEviction, listed: readonly 
 }
 
 /** Starts one wait for each owner that lost a pod. A surge has waited already, and a Job's pod need never be Ready. */
-export function awaitRecovery(run: Run, inventory: Inventory, evictions: readonly PlannedEviction[]): void {
+export function awaitRecovery(run: Run, evictions: readonly PlannedEviction[]): void {
   const awaited = evictions.filter(
     (eviction) =>
       run.ledger.outcomeOf(eviction.pod.uid) === 'evicted' &&
@@ -78,6 +77,7 @@ export function awaitRecovery(run: Run, inventory: Inventory, evictions: readonl
       !eviction.surge &&
       !isOwnedBy(eviction.pod, ['Job']),
   );
+  const { inventory } = run.stock;
   const listed = groupBy(inventory.pods, (pod) => pod.controller?.uid);
   for (const [uid, [eviction]] of groupBy(awaited, ({ pod }) => pod.controller!.uid)) {
     const minReadySeconds = inventory.controllers.get(uid)?.minReadySeconds ?? 0;

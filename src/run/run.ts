@@ -26,6 +26,8 @@ export interface Stock {
   readonly lists: ReadonlyMap<Kind, Listed>;
 }
 
+export type Listing = (notOlderThan?: Partial<Record<Kind, string>>) => Promise<Stock>;
+
 export interface RunSettings {
   readonly client: Client;
   readonly lease: Lease;
@@ -43,6 +45,8 @@ export class Run {
   /** Also aborted if the lease is lost, the cluster cannot be followed, or `halt` is called. */
   readonly stop: AbortSignal;
   readonly abort: AbortSignal;
+  /** The latest listing. Nothing else keeps one, so that a run of many waves needs no more memory than one of two. */
+  stock: Stock;
   readonly live: LiveCluster;
   readonly follower: Follower;
   readonly ledger = new Ledger();
@@ -57,17 +61,24 @@ export class Run {
     this.policy = policy;
     this.abort = abort;
     this.#lease = lease;
+    this.stock = first;
     this.live = new LiveCluster(first.inventory);
     this.follower = new Follower(client, this.live, first.lists, (pod, isNew) => this.replacements.notice(pod, isNew));
     this.stop = AbortSignal.any([stop, lease.lost, this.follower.broken, this.#halt.signal]);
     setMaxListeners(0, this.stop);
-    this.record = new RecordKeeper(this, lease, first.inventory);
+    this.record = new RecordKeeper(this, lease);
     this.events = new Events(client, abort);
   }
 
   get evictionSettings(): Omit<EvictionSettings, 'veto'> {
     const { client, stop, abort, policy } = this;
     return { client, stop, abort, gracePeriodSeconds: policy.gracePeriodSeconds };
+  }
+
+  /** Lists the cluster again, with all that the watch has shown so far. */
+  async relist(list: Listing): Promise<void> {
+    this.stock = await list(this.follower.versions);
+    this.live.rebase(this.stock.inventory);
   }
 
   halt(why: string): void {

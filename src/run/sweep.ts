@@ -2,7 +2,7 @@
 import pLimit from 'p-limit';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
-import { foundPod, foundTaint } from '../plan/leftovers.ts';
+import { detachedPodsIn, foundPod, foundTaint } from '../plan/leftovers.ts';
 import type { Leftover } from '../plan/outcome.ts';
 import { readOwner, stayingPodsOf } from './owners.ts';
 import type { Run } from './run.ts';
@@ -37,10 +37,11 @@ async function sweepNode(run: Run, node: Node): Promise<Leftover> {
   return { ...foundTaint(node), outcome: failure ? 'failed' : 'undone', detail: failure ?? 'the taint was lifted' };
 }
 
-export async function sweep(run: Run, detached: readonly Pod[], tainted: readonly Node[]): Promise<Leftover[]> {
+/** Deals with every detached pod of the listing, and lifts the steering taint from the nodes that are given. */
+export async function sweep(run: Run, tainted: readonly Node[]): Promise<Leftover[]> {
   const limit = pLimit(CONCURRENCY);
   return Promise.all([
-    ...detached.map((pod) => limit(sweepPod, run, pod)),
+    ...detachedPodsIn(run.stock.inventory).map((pod) => limit(sweepPod, run, pod)),
     ...tainted.map((node) => limit(sweepNode, run, node)),
   ]);
 }

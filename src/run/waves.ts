@@ -1,13 +1,12 @@
 // A wave lists the cluster, plans and applies. A plain run is one wave; with `execution.waves`, more follow.
 import { ExpectedError } from '../errors.ts';
-import type { Kind } from '../model/api.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { Plan, PlannedEviction, Spent } from '../plan/result.ts';
 import { Application, type ApplySettings } from './apply.ts';
 import { Landings } from './landings.ts';
 import { awaitRecovery } from './recovery.ts';
 import type { RightsCheck } from './rights.ts';
-import type { Run, Stock } from './run.ts';
+import type { Listing, Run } from './run.ts';
 import { Steering } from './steering.ts';
 import { until } from './waiting.ts';
 
@@ -16,7 +15,7 @@ const SHORTEST_PAUSE_MS = 1000;
 export interface WaveSettings extends ApplySettings {
   /** From `basisOf`. */
   readonly basis: string;
-  list(notOlderThan?: Partial<Record<Kind, string>>): Promise<Stock>;
+  readonly list: Listing;
   plan(inventory: Inventory, now: number, spent?: Spent): Promise<Plan>;
 }
 
@@ -53,11 +52,11 @@ export class Waves {
   }
 
   /** However it ends, no surge is under way by then and no needless taint is left. */
-  async run(first: Stock): Promise<void> {
+  async run(): Promise<void> {
     const { ledger, policy } = this.#run;
     try {
-      const wave = await this.#wave(first, 0);
-      if (policy.execution.waves) await this.#goOn(wave, first.inventory);
+      const wave = await this.#wave(0);
+      if (policy.execution.waves) await this.#goOn(wave);
       else await this.#landings[0]?.glance();
     } catch (error) {
       this.#run.halt((error as Error).message);
@@ -72,18 +71,18 @@ export class Waves {
     }
   }
 
-  async #wave(stock: Stock, waitsOver: number, spent?: Spent): Promise<Wave> {
-    const { ledger, record } = this.#run;
-    const plan = await this.#settings.plan(record.addTo(stock.inventory), stock.now, spent);
+  async #wave(waitsOver: number, spent?: Spent): Promise<Wave> {
+    const { ledger, record, stock } = this.#run;
+    const plan = await this.#settings.plan({ ...stock.inventory, record: record.review() }, stock.now, spent);
     if (this.plans.length > 1 && this.plans.at(-1)!.evictions.length === 0) this.plans.pop();
     this.plans.push(plan);
     const costMs = performance.now() - stock.listedAt;
-    if (plan.evictions.length > 0) await this.#apply(plan, stock);
+    if (plan.evictions.length > 0) await this.#apply(plan);
     const tookAny = plan.evictions.some(({ pod }) => ledger.isLeaving(pod));
     return { plan, costMs, appliedAt: performance.now(), waitsOver, tookAny };
   }
 
-  async #apply(plan: Plan, stock: Stock): Promise<void> {
+  async #apply(plan: Plan): Promise<void> {
     const run = this.#run;
     await this.#rights.require(plan);
     this.latest = plan.evictions;
@@ -92,16 +91,17 @@ export class Waves {
     const landings = new Landings(run, plan.evictions, this.#settings.basis);
     this.#landings.push(landings);
     try {
-      await new Application(run, stock, landings, this.#settings).apply(plan.evictions);
+      await new Application(run, landings, this.#settings).apply(plan.evictions);
     } finally {
       if (plan.steering.length > 0)
         this.#releases.push(landings.awaitAll().then(() => this.#steering.release(plan.steering)));
     }
-    if (run.policy.execution.waves) awaitRecovery(run, stock.inventory, plan.evictions);
+    if (run.policy.execution.waves) awaitRecovery(run, plan.evictions);
   }
 
-  async #goOn(first: Wave, { pods: originals }: Inventory): Promise<void> {
-    const { ledger, follower, stop } = this.#run;
+  async #goOn(first: Wave): Promise<void> {
+    const { ledger, stop } = this.#run;
+    const originals = this.#run.stock.inventory.pods.map(({ uid }) => uid);
     for (let wave = first; await this.#awaitNews(wave);) {
       if (stop.aborted) {
         this.wasCutShort = true;
@@ -110,7 +110,8 @@ export class Waves {
       this.#judgeLandings();
       // What was waited for before the list is in it. Whatever ends during the list still counts as under way.
       const [waitsOver, spent] = [ledger.waitsOver, ledger.spent(originals)];
-      wave = await this.#wave(await this.#settings.list(follower.versions), waitsOver, spent);
+      await this.#run.relist(this.#settings.list);
+      wave = await this.#wave(waitsOver, spent);
     }
   }
 

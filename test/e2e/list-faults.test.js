@@ -11,6 +11,7 @@ import { holds, victims } from '../support/reports.js';
 const OLD = liftedPolicy({ PodLifeTime: { maxPodLifeTimeSeconds: DAY } });
 const BUDGETS = 'list poddisruptionbudgets';
 const AS_JSON = { accept: 'application/json' };
+const UNCOMPRESSED = { 'accept-encoding': 'identity' };
 const isCached = (call) => call.query.get('resourceVersion') === '0';
 const cachedOnly = (fault) => (call) => (isCached(call) ? fault(call) : call.forward());
 
@@ -94,7 +95,7 @@ describeOnCluster('faults while listing', (plane) => {
   test('a reply that ends by closing the connection is read to its last byte', async () => {
     const proxy = await expectWholePlan({
       async '*'(call) {
-        const { headers, body } = await call.upstream();
+        const { headers, body } = await call.upstream(UNCOMPRESSED);
         const head = `HTTP/1.1 200 OK\r\ncontent-type: ${headers['content-type']}\r\n\r\n`;
         call.incoming.socket.end(Buffer.concat([Buffer.from(head), body]));
       },
@@ -105,7 +106,7 @@ describeOnCluster('faults while listing', (plane) => {
   test('a compressed list that comes faster than it is unpacked is read at the first try', async () => {
     const proxy = await expectWholePlan({
       'list pods': cachedOnly(async (call) => {
-        const { headers, body } = await call.upstream();
+        const { headers, body } = await call.upstream(UNCOMPRESSED);
         call.reply({ headers: { ...headers, 'content-encoding': 'gzip' }, body: gzipSync(body, { level: 0 }) });
       }),
     });
