@@ -9,4 +9,5 @@ export const SNAPSHOT_ANNOTATIONS = {
   samples: 'deschedule/prometheus-samples',
 } as const;
 
-export const SNAPSHOT_VERSION = 1;
+/** Format 2 added kinds and fields. Format 1 may hold Events, which are skipped. */
+export const SNAPSHOT_VERSION = 2;

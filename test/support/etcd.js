@@ -5,8 +5,8 @@ const encode = (text) => Buffer.from(text).toString('base64');
 const KEYS_PER_PAGE = 25_000;
 const OPERATIONS_PER_TRANSACTION = 120;
 
-const folderOf = (kind) =>
-  ({ Node: 'minions', Service: 'services/specs', PriorityClass: 'priorityclasses' })[kind] ?? `${kind.toLowerCase()}s`;
+const ODD_FOLDERS = { Node: 'minions', Service: 'services/specs', ReplicationController: 'controllers' };
+const folderOf = (kind) => ODD_FOLDERS[kind] ?? `${kind.toLowerCase()}${kind.endsWith('s') ? 'es' : 's'}`;
 
 const rangeOf = (kind) => ({
   key: encode(`/registry/${folderOf(kind)}/`),

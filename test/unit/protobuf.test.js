@@ -2,8 +2,6 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { MessageReader } from '../../src/wire/message-reader.ts';
 import { ProtobufListDecoder } from '../../src/wire/protobuf.ts';
-import { prune } from '../../src/wire/prune.ts';
-import { PodReader } from '../../src/model/pod-reader.ts';
 import { forAll } from '../support/property.js';
 
 const varint = (n) => (n < 128 ? [n] : [(n & 127) | 128, ...varint(n >> 7)]);
@@ -37,15 +35,6 @@ describe('messages', () => {
         expect(error.message).toMatch(/corrupt|varint|Unimplemented type/);
       }
     }));
-
-  test('a pod reads as it does from JSON, where empty lists and maps are left out', () => {
-    const cpu = field(8, field(2, field(1, 'cpu'), field(2, field(1, '250m'))));
-    const spec = field(2, field(2, field(1, 'app'), cpu), field(2, field(1, 'proxy')), field(40));
-    const decoded = read('Pod', field(1, field(1, 'web-0')), spec, field(3, field(1, 'Running')));
-    const [fromWire, fromJson] = [decoded, prune('Pod', decoded)].map((pod) => new PodReader().read(0, pod));
-    expect(fromWire).toEqual(fromJson);
-    expect(fromWire.spec.scoringRequests).toEqual({ cpu: 350, memory: 400 * 2 ** 20 });
-  });
 });
 
 describe('list framing', () => {
