@@ -10,6 +10,7 @@ import type { Context } from './context.ts';
 import { within } from './deadline.ts';
 import type { SourceFlags } from './options.ts';
 import { readPolicy } from './policy-commands.ts';
+import { tuneForShortRun } from './tuning.ts';
 
 export interface Inputs {
   readonly policy: Policy;
@@ -61,6 +62,7 @@ export async function observe(
     return { inventory, now, cluster: session.client.name };
   }
   const { readSnapshot } = await import('../snapshot/reader.ts');
+  tuneForShortRun();
   const { inventory, takenAt } = await within(flags.timeout, readSnapshot(flags.snapshot, needs));
   return { inventory, now: flags.now ?? takenAt ?? Date.now(), cluster: `snapshot ${flags.snapshot}` };
 }

@@ -85,7 +85,9 @@ describeOnCluster('the wire formats', (plane) => {
 
     test('protobuf, JSON and a snapshot give one model, though protobuf sends zeros that JSON leaves out', async () => {
       const fromJson = await inventoryFrom(asJson);
-      const sizes = ['deployments', 'storageClasses', 'claims', 'volumes', 'attachLimits'].map((key) => fromJson[key].size);
+      const sizes = ['deployments', 'storageClasses', 'claims', 'volumes', 'attachLimits'].map(
+        (key) => fromJson[key].size,
+      );
       expect([...sizes, fromJson.quotas.length, fromJson.budgets.length]).not.toContain(0);
       expect(await inventoryFrom(asProtobuf)).toEqual(fromJson);
       const { inventory } = await readSnapshot(tempFile(snapshot), { kinds: SERVED, prometheusQueries: [] });

@@ -41,7 +41,14 @@ function rollout(name) {
 
 function parallelSet(name) {
   const options = { ...old, kind: 'StatefulSet', spec: { ...spec, ...mounts('data') } };
-  const [set, ...pods] = workload(name, [['n1', { ready: false }], ['n2', { spec }]], options);
+  const [set, ...pods] = workload(
+    name,
+    [
+      ['n1', { ready: false }],
+      ['n2', { spec }],
+    ],
+    options,
+  );
   return [{ ...set, spec: { ...set.spec, podManagementPolicy: 'Parallel' } }, pods];
 }
 
