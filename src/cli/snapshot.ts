@@ -1,5 +1,6 @@
 import { ClusterError } from '../errors.ts';
 import { KINDS } from '../wire/resources.ts';
+import { KINDS_SINCE_FORMAT_2 } from '../snapshot/format.ts';
 import { SnapshotWriter } from '../snapshot/writer.ts';
 import { needsOf } from '../plan/needs.ts';
 import { describeFileError } from '../text.ts';
@@ -15,7 +16,7 @@ export async function snapshot(flags: ClusterFlags & { policy?: string }, contex
   const writer = new SnapshotWriter();
   const listing = await session.read(writer, {
     needs: { kinds: KINDS, prometheusQueries: policy ? needsOf(policy).prometheusQueries : [] },
-    optional: ['NodeMetrics', 'PodMetrics'],
+    optional: ['NodeMetrics', 'PodMetrics', ...KINDS_SINCE_FORMAT_2],
     prometheus: policy?.prometheus,
   });
   for (const warning of listing.warnings ?? []) context.log.warn(warning);

@@ -63,7 +63,6 @@ function whenConnected(outgoing: http.ClientRequest, notify: () => void): void {
 
 /** One attempt at a time, within the rate limit. Every failure is a RequestError. */
 export class Client {
-  readonly isLocal: boolean;
   /** For reports: the context and the server's origin, which holds no password. */
   readonly name: string;
   readonly #endpoint: Endpoint;
@@ -72,7 +71,6 @@ export class Client {
   readonly #clock = new ServerClock();
 
   constructor(endpoint: Endpoint, { qps, burst, silenceMs }: Pace) {
-    this.isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(endpoint.url.hostname);
     const { context, url } = endpoint;
     this.name = context ? `${context} (${url.origin})` : url.origin;
     this.#endpoint = endpoint;

@@ -6,12 +6,17 @@ import path from 'node:path';
 import { loadAll, YAMLException } from 'js-yaml';
 import { ClusterError } from '../errors.ts';
 import { isMapping, type Mapping } from '../mapping.ts';
+import { someOf } from '../model/collections.ts';
 import { readText } from '../text.ts';
+import { findSlip, lineAt } from '../yaml/errors.ts';
 import { YAML_1_1 } from '../yaml/schema.ts';
 import { toCluster, toUser, type ClusterEntry, type UserEntry } from './kubeconfig-entries.ts';
 import { SERVICE_ACCOUNT_CA, SERVICE_ACCOUNT_TOKEN } from './service-account.ts';
 
 const MAX_KUBECONFIG_MIB = 16;
+const MOST_CONTEXTS_NAMED = 10;
+
+type EntryType = 'context' | 'cluster' | 'user';
 
 export interface ConnectionFlags {
   readonly kubeconfig?: string;
@@ -29,30 +34,46 @@ interface Target {
   readonly user: UserEntry;
 }
 
-async function readKubeconfig(file: string): Promise<Kubeconfig> {
+/** A YAML error's own message quotes the lines around it, and those may hold a token. */
+function parseKubeconfig(text: string, file: string): Mapping {
+  let position = 0;
+  let why = 'this is not a kubeconfig';
   try {
-    const text = await readText(file, MAX_KUBECONFIG_MIB);
     const documents = loadAll(text, { schema: YAML_1_1, json: true, maxAliases: 100 });
     const document = documents.find((candidate) => candidate !== null) ?? {};
-    if (!isMapping(document)) throw new Error(`${file}: is not a kubeconfig`);
-    return { file, document };
+    if (isMapping(document)) return document;
   } catch (error) {
-    // A YAML error's own message quotes the lines around it, and those may hold a token.
-    const cause =
-      error instanceof YAMLException
-        ? `${file}:${(error.mark?.line ?? 0) + 1}: not valid YAML`
-        : (error as Error).message;
-    throw new ClusterError(`cannot use the kubeconfig: ${cause}`);
+    if (!(error instanceof YAMLException)) throw error;
+    position = error.mark?.position ?? 0;
+    why = 'not valid YAML';
+  }
+  const fault = findSlip(text, position) ?? { offset: position, why };
+  throw new Error(`${file}:${lineAt(text, fault.offset)}: ${fault.why}`);
+}
+
+async function readKubeconfig(file: string): Promise<Kubeconfig> {
+  try {
+    return { file, document: parseKubeconfig(await readText(file, MAX_KUBECONFIG_MIB), file) };
+  } catch (error) {
+    throw new ClusterError(`cannot use the kubeconfig: ${(error as Error).message}`);
   }
 }
 
+const entriesOf = ({ document }: Kubeconfig, type: EntryType) => [document[`${type}s`]].flat().filter(isMapping);
+
+function adviseOnContexts(configs: readonly Kubeconfig[]): string {
+  const names = configs.flatMap((config) => entriesOf(config, 'context').map(({ name }) => `${name}`));
+  return names.length > 0
+    ? `pass --context with one of ${someOf(names, MOST_CONTEXTS_NAMED)}`
+    : `there are no contexts in ${configs.map(({ file }) => file).join(', ')}`;
+}
+
 /** The first entry of that name wins, whole. */
-function findEntry(configs: readonly Kubeconfig[], type: 'context' | 'cluster' | 'user', name: unknown) {
-  for (const { file, document } of configs) {
-    const entries = [document[`${type}s`]].flat().filter(isMapping);
-    const found = entries.find((entry) => `${entry.name ?? ''}` === `${name ?? ''}`);
+function findEntry(configs: readonly Kubeconfig[], type: EntryType, name: unknown) {
+  for (const config of configs) {
+    const found = entriesOf(config, type).find((entry) => `${entry.name ?? ''}` === `${name ?? ''}`);
     const fields = found?.[type];
-    if (found) return { file, label: `the ${type} ${name}`, fields: isMapping(fields) ? fields : {} };
+    if (found) return { file: config.file, label: `the ${type} ${name}`, fields: isMapping(fields) ? fields : {} };
   }
   return undefined;
 }
@@ -81,10 +102,10 @@ export async function findTarget(flags: ConnectionFlags): Promise<Target> {
     throw new ClusterError(
       `no kubeconfig found at ${usual.join(', ')}; pass --kubeconfig, or plan from a file with --snapshot`,
     );
-  if (!name) throw new ClusterError('the kubeconfig has no current context; pass --context');
+  if (!name) throw new ClusterError(`the kubeconfig has no current context; ${adviseOnContexts(configs)}`);
 
   const context = findEntry(configs, 'context', name);
-  if (!context) throw new ClusterError(`the context ${name} is not in the kubeconfig`);
+  if (!context) throw new ClusterError(`the context ${name} is not in the kubeconfig; ${adviseOnContexts(configs)}`);
   const cluster = findEntry(configs, 'cluster', context.fields.cluster);
   if (!cluster) throw new ClusterError(`the context ${name} names no cluster that is in the kubeconfig`);
   const user = findEntry(configs, 'user', context.fields.user);

@@ -1,3 +1,5 @@
+import type { Kind } from '../model/api.ts';
+
 /** What a snapshot says of itself, as annotations of its List. kubectl's own output has none of them. */
 export const SNAPSHOT_ANNOTATIONS = {
   version: 'deschedule/snapshot-version',
@@ -11,3 +13,6 @@ export const SNAPSHOT_ANNOTATIONS = {
 
 /** Format 2 added kinds and fields. Format 1 may hold Events, which are skipped. */
 export const SNAPSHOT_VERSION = 2;
+
+/** An account that was set up for format 1 may not list these, and still gets a snapshot. */
+export const KINDS_SINCE_FORMAT_2: readonly Kind[] = ['Deployment', 'ResourceQuota', 'StorageClass', 'Lease'];

@@ -8,27 +8,19 @@ import type { Needs } from '../plan/needs.ts';
 import { streamText } from '../text.ts';
 import { JsonListReader, ListSyntaxError, type ListHandlers } from '../wire/json-list.ts';
 import { addJson, ShapeError } from '../wire/prune.ts';
-import { KINDS, RESOURCES, resourceName } from '../wire/resources.ts';
+import { KINDS, RESOURCES } from '../wire/resources.ts';
 import { SNAPSHOT_ANNOTATIONS, SNAPSHOT_VERSION } from './format.ts';
+import { describeGaps } from './gaps.ts';
 import { YamlListReader } from './yaml-list.ts';
 
-/** Many clusters have none of these, and a pod that needs one is kept with its reason. */
-const OFTEN_ABSENT: readonly Kind[] = ['CSINode', 'VolumeAttachment', 'ReplicationController', 'Service'];
-
-const BY_LOWER_CASE = new Map(KINDS.map((kind) => [kind.toLowerCase(), kind]));
+const LOWER_CASE_KINDS = new Set(KINDS.map((kind) => kind.toLowerCase()));
 const isKind = (kind: unknown): kind is Kind => typeof kind === 'string' && Object.hasOwn(RESOURCES, kind);
 const groupOf = (apiVersion: string) => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 
-/** The kinds whose absence changes the plan of this very cluster. */
-function missingKinds(needs: Needs, { kinds, pods }: Inventory): Kind[] {
-  const owns = (kind: string) => pods.some(({ owners }) => owners[0]?.kind === kind);
-  const matters = (kind: Kind) => {
-    if (kind === 'ReplicaSet' || kind === 'StatefulSet') return owns(kind);
-    return kind.startsWith('PersistentVolume')
-      ? pods.some(({ volumes }) => volumes.claims.length)
-      : !OFTEN_ABSENT.includes(kind);
-  };
-  return needs.kinds.filter((kind) => !kinds.has(kind) && matters(kind));
+/** Any other kind is skipped, so one of ours that is written wrongly would be lost without a word. */
+function isMisspelt(kind: unknown): boolean {
+  if (isKind(kind)) return false;
+  return typeof kind !== 'string' || !/^[A-Z][A-Za-z0-9]*$/.test(kind) || LOWER_CASE_KINDS.has(kind.toLowerCase());
 }
 
 function parseSamples(json: unknown): Inventory['samples'] {
@@ -39,8 +31,8 @@ function parseSamples(json: unknown): Inventory['samples'] {
 
 class SnapshotCollector implements ListHandlers {
   readonly builder = new InventoryBuilder();
-  /** For each kind that was met, each object's UID by its namespace and name. */
-  readonly seen = new Map<Kind, Map<string, unknown>>();
+  /** For each kind that was met, each object's UID by its namespace, then by its name. */
+  readonly seen = new Map<Kind, Map<unknown, Map<string, unknown>>>();
   annotations: Mapping = {};
   /** kubectl writes a list's kind after its items, so a YAML list without one has lost its end. */
   isOpen = false;
@@ -56,9 +48,7 @@ class SnapshotCollector implements ListHandlers {
     const kind = isMapping(item) && (item.kind ?? `${list.kind ?? ''}`.replace(/List$/, ''));
     if (!kind || !isMapping(item))
       throw new ListSyntaxError(`has no kind in ${place}; is it cut off, or not kubectl's output?`);
-    const meant =
-      typeof kind === 'string' && /^[A-Z][A-Za-z0-9]*$/.test(kind) ? BY_LOWER_CASE.get(kind.toLowerCase()) : null;
-    if (meant === null || (meant && meant !== kind)) throw new ListSyntaxError(`has a misspelt kind in ${place}`);
+    if (isMisspelt(kind)) throw new ListSyntaxError(`has a misspelt kind in ${place}`);
     if (!isKind(kind) || !this.#wanted.includes(kind)) return;
     // A custom resource may share a name with one of ours, as Knative's Service does.
     const { apiVersion } = RESOURCES[kind];
@@ -66,11 +56,13 @@ class SnapshotCollector implements ListHandlers {
 
     const { name, namespace = '', uid } = isMapping(item.metadata) ? item.metadata : ({} as Mapping);
     if (typeof name !== 'string') throw new ListSyntaxError(`has no metadata.name in ${place}`);
-    const key = `${namespace}/${name}`;
-    const known = getOrMake(this.seen, kind, () => new Map());
-    if (known.has(key) && known.get(key) === uid) return;
-    if (known.has(key)) throw new ListSyntaxError(`holds two different objects that are both the ${kind} ${key}`);
-    known.set(key, uid);
+    const namespaces = getOrMake(this.seen, kind, () => new Map());
+    const uids = getOrMake(namespaces, namespace, () => new Map());
+    if (uids.has(name)) {
+      if (uids.get(name) === uid) return;
+      throw new ListSyntaxError(`holds two different objects that are both the ${kind} ${namespace}/${name}`);
+    }
+    uids.set(name, uid);
     try {
       addJson(this.builder, kind, item);
     } catch (error) {
@@ -122,14 +114,7 @@ export async function readSnapshot(file: string, needs: Needs): Promise<{ invent
 
   const kinds = [...collector.seen.keys(), ...noted('kinds').split(',').filter(isKind)];
   const inventory = collector.builder.build({ kinds, samples, serverVersion: noted('serverVersion') });
-  const warnings = missingKinds(needs, inventory).map(
-    (kind) =>
-      `the snapshot has no ${kind}, which this policy reads; if the cluster has any, include ${resourceName(RESOURCES[kind])}`,
-  );
-  if (needs.prometheusQueries.some((query) => !samples.has(query)))
-    warnings.push(
-      "the snapshot has no Prometheus samples for this policy's query; take it with deschedule snapshot --policy",
-    );
+  const warnings = describeGaps(inventory, needs, Number(noted('version')));
   return {
     inventory: { ...inventory, warnings: [...warnings, ...inventory.warnings] },
     takenAt: Date.parse(noted('takenAt')) || undefined,

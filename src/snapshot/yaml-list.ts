@@ -1,7 +1,7 @@
 import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from 'js-yaml';
 import { isMapping } from '../mapping.ts';
 import { expand } from '../yaml/expand.ts';
-import { explainYamlError } from '../yaml/errors.ts';
+import { explainYamlError, lineAt } from '../yaml/errors.ts';
 import { ListSyntaxError, type ListHandlers } from '../wire/json-list.ts';
 
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
@@ -64,7 +64,7 @@ export class YamlListReader {
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       const { offset, why } = explainYamlError(error, text);
-      return refuse(`has a fault at line ${this.#linesBefore + text.slice(0, offset).split('\n').length}: ${why}`);
+      return refuse(`has a fault at line ${this.#linesBefore + lineAt(text, offset)}: ${why}`);
     }
   }
 }

@@ -10,19 +10,31 @@ const SLIPS: readonly (readonly [RegExp, string])[] = [
   [/^ *\/\//m, 'comments start with #, not //, and JSON has none'],
 ];
 
-/** Where in `text` a syntax error is, and its likely cause. It quotes no value, since the text may hold secrets. */
-export function explainYamlError({ reason, mark }: YAMLException, text: string): { offset: number; why: string } {
-  const position = mark?.position ?? 0;
+export interface YamlFault {
+  readonly offset: number;
+  readonly why: string;
+}
+
+/** A common slip near a syntax error, or on the first line. It quotes nothing, since the text may hold secrets. */
+export function findSlip(text: string, position: number): YamlFault | undefined {
   const lineStart = text.lastIndexOf('\n', position - 1) + 1;
+  const lineBefore = text.lastIndexOf('\n', lineStart - 2) + 1;
+  // Some faults are reported at the very start, wherever they are.
+  const nearby = position === 0 ? [0, text.length] : [lineBefore, position + 200];
+  for (const [from, to] of [nearby, [0, text.indexOf('\n') + 1]])
+    for (const [slip, why] of SLIPS) {
+      const found = text.slice(from, to).search(slip);
+      if (found >= 0) return { offset: from! + found, why };
+    }
+  return undefined;
+}
+
+/** Where in `text` a syntax error is, and its likely cause. It may quote a key, an alias or a tag, but no value. */
+export function explainYamlError({ reason, mark }: YAMLException, text: string): YamlFault {
+  const position = mark?.position ?? 0;
   if (reason.includes('duplicated'))
     return { offset: position, why: `${/^[^:\n]{0,80}/.exec(text.slice(position))![0]} is given twice; keep one` };
-
-  // Some faults are reported at the very start, wherever they are.
-  const from = position === 0 ? 0 : text.lastIndexOf('\n', lineStart - 2) + 1;
-  const nearby = position === 0 ? text : text.slice(from, position + 200);
-  for (const [slip, why] of SLIPS) {
-    const found = nearby.search(slip);
-    if (found >= 0) return { offset: from + found, why };
-  }
-  return { offset: position, why: `not valid YAML: ${reason}` };
+  return findSlip(text, position) ?? { offset: position, why: `not valid YAML: ${reason}` };
 }
+
+export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split('\n').length;

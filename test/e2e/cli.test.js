@@ -148,7 +148,7 @@ describe('bad files are refused in little memory', () => {
     ],
     [
       'from a later release',
-      { ...LIST, metadata: { annotations: { 'deschedule/snapshot-version': '2' } } },
+      { ...LIST, metadata: { annotations: { 'deschedule/snapshot-version': '3' } } },
       'newer deschedule',
     ],
     ['an alias bomb', BOMB, 'too many values'],

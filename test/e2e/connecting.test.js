@@ -280,8 +280,20 @@ describeOnCluster(
           () => ['--kubeconfig', tempFile(`users:\n- user: {token: ${SECRET}\n]`)],
           ':3: not valid YAML',
         ],
+        'a kubeconfig indented with a tab': [
+          () => ['--kubeconfig', tempFile(`users:\n- user:\n\ttoken: ${SECRET}\n`)],
+          ':3: this line is indented with a tab',
+        ],
+        'a token that reads as a YAML alias': [
+          () => ['--kubeconfig', tempFile(`token: *${SECRET}`)],
+          ':1: not valid YAML',
+        ],
+        'an empty kubeconfig': [() => ['--kubeconfig', tempFile('')], /there are no contexts in \S+file.json/],
         'a token in place of a kubeconfig': [() => ['--kubeconfig', tempFile(SECRET)], 'is not a kubeconfig'],
-        'an unknown context': [() => [...using(), '--context', 'nope'], 'the context nope is not in the kubeconfig'],
+        'an unknown context': [
+          () => [...using(), '--context', 'nope'],
+          'the context nope is not in the kubeconfig; pass --context with one of test',
+        ],
         'a cluster with no server': [() => using({ cluster: { server: '' } }), 'cluster test has no valid server URL'],
         'a value of the wrong type': [() => using({ user: { token: [SECRET] } }), 'the user test needs text for token'],
         'a missing authority': [

@@ -13,6 +13,7 @@ import { KINDS, pathOf, RESOURCES } from '../../src/wire/resources.ts';
 import { describeOnCluster } from '../support/needs.js';
 import { cluster } from '../support/objects.js';
 import { deschedule, tempFile, waitFor } from '../support/processes.js';
+import { FaultProxy } from '../support/proxy.js';
 import { SECRET, wholeCluster } from '../support/whole-cluster.js';
 
 /** The metrics come from another server. */
@@ -101,6 +102,14 @@ describeOnCluster('the wire formats', (plane) => {
       for (const kind of SERVED) expect(JSON.stringify(await asJson(kind)), kind).toContain(SECRET);
       expect(snapshot).toContain(RECORD_ANNOTATION);
       expect(snapshot).not.toContain(SECRET);
+    });
+
+    test('a kind that format 1 did not need is left out, as unknown, if it may not be listed', async () => {
+      const proxy = await FaultProxy.start(plane, { 'list deployments': (call) => call.status(403, 'Forbidden') });
+      const { code, stdout, stderr } = await deschedule(['snapshot', '--kubeconfig', proxy.kubeconfig]);
+      expect([code, stderr]).toEqual([0, expect.stringContaining('Deployment is left out')]);
+      const { inventory } = await readSnapshot(tempFile(stdout), { kinds: SERVED, prometheusQueries: [] });
+      expect(inventory.warnings).toEqual([expect.stringContaining('the snapshot has no Deployment')]);
     });
   });
 

@@ -4,6 +4,7 @@ import {
   attachLimit,
   attachment,
   budget,
+  clock,
   container,
   controller,
   DAY,
@@ -53,12 +54,17 @@ function parallelSet(name) {
 }
 
 export function wholeCluster() {
+  const record = {
+    version: 1,
+    awaited: [{ workload: 'apps/ReplicaSet/queue', size: 3, until: clock.now / 1000 + DAY }],
+  };
   const objects = [
     namespace('apps'),
     nodes(3),
     rollout('web'),
     workload('api', ['n1', 'n2', 'n3'], old),
     budget('api', 1),
+    workload('queue', ['n1', 'n2'], { ...old, replicas: 3 }),
     parallelSet('db'),
     pod('driver', 'n3', { ...old, kind: 'SparkApplication', spec: { ...spec, restartPolicy: 'Never' } }),
     object('v1', 'ReplicationController', 'legacy', 'apps', {
@@ -74,7 +80,7 @@ export function wholeCluster() {
       allowedTopologies: [{ matchLabelExpressions: [{ key: ZONE, values: ['a'] }] }],
     }),
     object('coordination.k8s.io/v1', 'Lease', 'descheduler', 'kube-system', {
-      metadata: { annotations: { [RECORD_ANNOTATION]: '{"version":1}' } },
+      metadata: { annotations: { [RECORD_ANNOTATION]: JSON.stringify(record) } },
       spec: { holderIdentity: SECRET },
     }),
     storage('data'),

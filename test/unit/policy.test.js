@@ -125,6 +125,10 @@ describe('an error gives its place and its fix', () => {
     ],
     [BARE.replace('  - name: tidy', '\t- name: tidy'), /^p.yaml:5:\d+: this line is indented with a tab/],
     [`\`\`\`yaml\n${BARE}\`\`\``, '1:1: this is a Markdown code fence; remove it'],
+    [
+      `// mine\n${JSON.stringify(load(BARE).document, null, 2)}`,
+      '1:1: comments start with #, not //, and JSON has none',
+    ],
     [BARE.replace('kind: ', 'kind:\u00a0'), '2:6: this is a no-break space; use a plain one'],
     [BODY, '1:1: apiVersion is missing; add apiVersion: descheduler/v1alpha2'],
     ['', /no policy found/],
