@@ -83,11 +83,6 @@ export class Client {
     return this.#clock.now();
   }
 
-  /** The server's clock at its latest reply, to the second. */
-  get serverTime(): number | undefined {
-    return this.#clock.lastDate;
-  }
-
   json<T>(request: Request): Promise<T> {
     return this.send(request, () => objectReader<T>('', false));
   }

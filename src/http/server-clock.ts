@@ -4,8 +4,6 @@ const REPLIES_KEPT = 9;
 
 /** Our own clock, unless most recent replies say that it is plainly off from the server's, by which pods are dated. */
 export class ServerClock {
-  /** The date of the latest reply that agreed with `now`. */
-  lastDate?: number;
   #skews: number[] = [];
   #skewMs = 0;
 
@@ -25,7 +23,6 @@ export class ServerClock {
 
     this.#skews = [...this.#skews, skew].slice(-REPLIES_KEPT);
     this.#skewMs = medianSkew(this.#skews);
-    if (Math.abs(skew - this.#skewMs) <= TOLERATED_SKEW_MS) this.lastDate = date;
   }
 }
 

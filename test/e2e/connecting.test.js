@@ -72,9 +72,11 @@ describeOnCluster(
       const { method, url, headers } = incoming;
       const kept = Object.entries(headers).filter(([name]) => !name.startsWith('impersonate-'));
       const relayed = { ...Object.fromEntries(kept), authorization: `Bearer ${plane.token}` };
-      incoming
-        .pipe(plane.request({ method, path: url, headers: relayed }))
-        .on('response', (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)));
+      incoming.pipe(plane.request({ method, path: url, headers: relayed })).on('response', (reply) => {
+        // A watch may have nothing to say for a while.
+        response.writeHead(reply.statusCode, reply.headers).flushHeaders();
+        reply.pipe(response);
+      });
     }
 
     /** A server in front of the real one, which lets in the requests that `admits` likes. */

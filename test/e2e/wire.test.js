@@ -105,7 +105,7 @@ describeOnCluster('the wire formats', (plane) => {
     });
 
     test('a kind that format 1 did not need is left out, as unknown, if it may not be listed', async () => {
-      const proxy = await FaultProxy.start(plane, { 'list deployments': (call) => call.status(403, 'Forbidden') });
+      const proxy = await FaultProxy.start(plane, { 'list deployments': (call) => call.refuse(403, 'Forbidden') });
       const { code, stdout, stderr } = await deschedule(['snapshot', '--kubeconfig', proxy.kubeconfig]);
       expect([code, stderr]).toEqual([0, expect.stringContaining('Deployment is left out')]);
       const { inventory } = await readSnapshot(tempFile(stdout), { kinds: SERVED, prometheusQueries: [] });

@@ -88,13 +88,6 @@ describe("the server's clock", () => {
   ])('replies that are %j hours off move it by %i', (replies, hours) => expect(hoursOff(replies)).toBe(hours));
 
   test('replies that were read late do not turn it back', () => expect(hoursOff([0, 0, 0], HOUR_MS)).toBe(0));
-
-  test('a wrong date is not taken for the time of the latest reply', () => {
-    const clock = new ServerClock();
-    const now = Date.UTC(2026, 0, 1);
-    for (const date of [now, now, now + HOUR_MS]) clock.note(new Date(date).toUTCString(), now, now);
-    expect(clock.lastDate).toBe(now);
-  });
 });
 
 describe('credentials that expire', () => {

@@ -44,7 +44,7 @@ describe('quantities', () => {
 
 describe("a pod's requests", () => {
   const asks = (cpu, more) => ({ name: 'c', resources: { requests: { cpu } }, ...more });
-  const cpuOf = (spec, resizes = { granted: [] }) => podRequests(spec, resizes).requests.cpu;
+  const cpuOf = (spec, grants = { containers: [] }) => podRequests(spec, grants).requests.cpu;
   const sidecar = { restartPolicy: 'Always' };
 
   test('are summed exactly and rounded once', () =>
@@ -60,8 +60,8 @@ describe("a pod's requests", () => {
   test('give way to pod-level requests', () =>
     expect(cpuOf({ containers: [asks('1')], resources: { requests: { cpu: '3' } } })).toBe(3000));
   test('hold the larger amount during a resize, unless it is infeasible', () => {
-    expect(cpuOf({ containers: [asks('1')] }, { granted: [asks('2')] })).toBe(2000);
-    expect(cpuOf({ containers: [asks('9')] }, { granted: [asks('2')], infeasible: true })).toBe(2000);
+    expect(cpuOf({ containers: [asks('1')] }, { containers: [asks('2')] })).toBe(2000);
+    expect(cpuOf({ containers: [asks('9')] }, { containers: [asks('2')], infeasible: true })).toBe(2000);
   });
 });
 
