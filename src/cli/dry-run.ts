@@ -1,7 +1,7 @@
 import { InputError } from '../errors.ts';
 import { leftoversIn } from '../plan/leftovers.ts';
 import { needsOf, type Needs } from '../plan/needs.ts';
-import { plan } from '../plan/planner.ts';
+import { plan } from '../plan/plan.ts';
 import type { Plan } from '../plan/result.ts';
 import { compare } from '../report/baseline.ts';
 import type { Report } from '../report/report.ts';

@@ -1,6 +1,6 @@
 import { InputError } from '../errors.ts';
 import { explainNode, explainPod } from '../plan/explain.ts';
-import { needsOf, needsToExplain } from '../plan/needs.ts';
+import { needsToExplain } from '../plan/needs.ts';
 import { renderExplanation } from '../report/explanation.ts';
 import { renderExplanationJson } from '../report/json.ts';
 import { EXIT, type Context } from './context.ts';
@@ -20,7 +20,7 @@ export async function explain(
     throw new InputError('explain writes text or json');
   checkWritable(output);
   const { policy, options, warnings } = await readInputs(flags, context);
-  const { inventory, now } = await observe(flags, policy, needsToExplain(needsOf(policy, options)), context);
+  const { inventory, now } = await observe(flags, policy, needsToExplain(policy, options), context);
   for (const warning of [...warnings, ...inventory.warnings]) context.log.warn(warning);
 
   const explanation = (kind === 'pod' ? explainPod : explainNode)(policy, inventory, now, options, name);

@@ -3,7 +3,7 @@ import { ClusterError } from '../errors.ts';
 import type { Inventory } from '../model/inventory.ts';
 import { fullName } from '../model/pod.ts';
 import type { Eviction, RunResult } from '../plan/outcome.ts';
-import { plan as makePlan } from '../plan/planner.ts';
+import { plan as makePlan } from '../plan/plan.ts';
 import type { Plan, Spent } from '../plan/result.ts';
 import { evictionRecord, heldRecord } from '../report/json.ts';
 import { whyEvicted, whyHeld } from '../report/summary.ts';

@@ -2,7 +2,7 @@
 import { count, groupBy } from '../model/collections.ts';
 import type { Inventory } from '../model/inventory.ts';
 import { isTenant } from '../model/pod.ts';
-import { plan } from '../plan/planner.ts';
+import { plan } from '../plan/plan.ts';
 import type { PlanOptions, Policy } from '../plan/policy.ts';
 import type { Plan } from '../plan/result.ts';
 import { balancesOf } from './balance.ts';

@@ -41,6 +41,24 @@ export function memo<K, V>(compute: (key: K) => V, capacity = Infinity): (key: K
   };
 }
 
+/** The same for keys of plain data, which are compared by value. */
+export function memoByValue<K, V>(compute: (key: K) => V): (key: K) => V {
+  const known = new Map<string, V>();
+  return (key) => getOrMake(known, JSON.stringify(key), () => compute(key));
+}
+
+export function sum<V>(values: Iterable<V>, amount: (value: V) => number): number {
+  let total = 0;
+  for (const value of values) total += amount(value);
+  return total;
+}
+
+/** An order that puts the values that pass a test last. */
+export const lastIf =
+  <V>(test: (value: V) => boolean) =>
+  (a: V, b: V): number =>
+    Number(test(a)) - Number(test(b));
+
 export function lazy<V>(compute: () => V): () => V {
   let value: V | undefined;
   return () => (value ??= compute());

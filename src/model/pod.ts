@@ -172,3 +172,6 @@ export const isTenant = (pod: Pod): boolean =>
 
 export const isStateful = (pod: Pod): boolean =>
   pod.controller?.kind === 'StatefulSet' || pod.volumes.claims.length > 0;
+
+/** It ends by itself, so evicting it loses its work. */
+export const runsToCompletion = (pod: Pod): boolean => pod.spec.runsToCompletion || isOwnedBy(pod, ['Job']);

@@ -1,16 +1,15 @@
 import { increment } from './collections.ts';
 import type { Node } from './node.ts';
-import { labelValue } from './selector.ts';
 
-/** The nodes grouped by the value of one label. A domain is a small number, and -1 for a node without the label. */
+/** The nodes grouped by a value, such as that of a label. A domain is a small number, and -1 for a node without one. */
 export class Topology {
   readonly values: readonly string[];
   readonly #domains: Int32Array;
 
-  constructor(nodes: readonly Node[], key: string) {
+  constructor(nodes: readonly Node[], valueOf: (node: Node) => string | undefined) {
     const ids = new Map<string, number>();
     this.#domains = Int32Array.from(nodes, (node) => {
-      const value = labelValue(node.labels, key);
+      const value = valueOf(node);
       if (value === undefined) return -1;
       if (!ids.has(value)) ids.set(value, ids.size);
       return ids.get(value)!;
@@ -23,28 +22,62 @@ export class Topology {
   }
 }
 
-/** How many pods of some set each domain holds. The cluster keeps it current. */
-export class Tally {
+/** How many pods of some set each domain holds. */
+export interface Count {
+  readonly total: number;
+  /** The count of the node's domain. */
+  at(node: Node): number;
+  covers(node: Node): boolean;
+}
+
+/** A count that the cluster keeps current. */
+export class Tally implements Count {
   /** Only the domains that hold a pod. */
   readonly counts = new Map<number, number>();
   readonly topology: Topology;
-  readonly #takesPart: (node: Node) => boolean;
+  total = 0;
+  readonly #takesPart?: (node: Node) => boolean;
 
-  constructor(topology: Topology, takesPart: (node: Node) => boolean = () => true) {
+  constructor(topology: Topology, takesPart?: (node: Node) => boolean) {
     this.topology = topology;
     this.#takesPart = takesPart;
   }
 
-  /** The count of the node's domain. */
   at(node: Node): number {
     return this.counts.get(this.topology.domainOf(node)) ?? 0;
   }
 
   covers(node: Node): boolean {
-    return this.topology.domainOf(node) >= 0 && this.#takesPart(node);
+    return this.topology.domainOf(node) >= 0 && (this.#takesPart?.(node) ?? true);
   }
 
   add(node: Node, pods: number): void {
-    if (this.covers(node)) increment(this.counts, this.topology.domainOf(node), pods);
+    if (!this.covers(node)) return;
+    increment(this.counts, this.topology.domainOf(node), pods);
+    this.total += pods;
+  }
+}
+
+/** The pods of one count that are not in another, which counts a part of them. */
+export class Difference implements Count {
+  readonly #whole: Count;
+  readonly #part: Count;
+
+  constructor(whole: Count, part: Count) {
+    this.#whole = whole;
+    this.#part = part;
+  }
+
+  get total(): number {
+    return this.#whole.total - this.#part.total;
+  }
+
+  at(node: Node): number {
+    const whole = this.#whole.at(node);
+    return whole === 0 ? 0 : whole - this.#part.at(node);
+  }
+
+  covers(node: Node): boolean {
+    return this.#whole.covers(node);
   }
 }

@@ -1,7 +1,7 @@
-import { append, count, getOrMake, lazy, NONE } from './collections.ts';
+import { append, count, getOrMake, lazy, memo, NONE } from './collections.ts';
 import type { Controller, Inventory } from './inventory.ts';
 import { TEMPLATE_HASH_LABEL } from './marks.ts';
-import type { Owner, Pod } from './pod.ts';
+import { amountOf, type Amounts, type Owner, type Pod, type PodSpec } from './pod.ts';
 
 /** The top of a pod's owner chain. */
 export interface WorkloadName {
@@ -24,6 +24,7 @@ export interface Workload extends WorkloadName {
 }
 
 type Owners = Pick<Inventory, 'controllers'>;
+type Members = Pick<Inventory, 'controllers' | 'pods'>;
 type Top = Pick<Owner, 'kind' | 'name'>;
 
 /** These name a ReplicaSet after themselves and the hash that they put in its pods' label. */
@@ -61,13 +62,29 @@ function awaitingReplacement(pods: readonly Pod[], staying: readonly Pod[]): num
   return Math.max(0, starts.length - count(staying, (pod) => (pod.createdAt ?? 0) >= earliest));
 }
 
+function exceeds(template: Amounts, requests: Amounts): boolean {
+  for (const resource in template) if (template[resource]! > amountOf(requests, resource)) return true;
+  return false;
+}
+
+/** Injected sidecars make a pod larger than its template, so the larger of the two counts. */
+function raisedTo(template: Amounts, spec: PodSpec): PodSpec {
+  const raised = (own: Amounts, resources = Object.keys(own)) =>
+    Object.fromEntries(resources.map((name) => [name, Math.max(amountOf(own, name), amountOf(template, name))]));
+  return {
+    ...spec,
+    requests: raised(spec.requests, Object.keys({ ...spec.requests, ...template })),
+    scoringRequests: raised(spec.scoringRequests),
+  };
+}
+
 export class Workloads {
-  readonly #inventory: Inventory;
+  readonly #inventory: Members;
   /** Siblings share one owner object. */
   readonly #names = new Map<Owner, WorkloadName>();
   readonly #known = new Map<string, Workload>();
 
-  constructor(inventory: Inventory) {
+  constructor(inventory: Members) {
     this.#inventory = inventory;
   }
 
@@ -89,6 +106,14 @@ export class Workloads {
   controllerOf(pod: Pod): Controller | undefined {
     return controllerOf(this.#inventory, pod);
   }
+
+  /** The pod as its owner would make it again. One that was resized in place comes back at its template's size. */
+  replacementOf(pod: Pod): Pod {
+    const template = this.controllerOf(pod)?.requests;
+    return template && exceeds(template, pod.spec.requests) ? { ...pod, spec: this.#raised(pod.spec)(template) } : pod;
+  }
+
+  readonly #raised = memo((spec: PodSpec) => memo((template: Amounts) => raisedTo(template, spec)));
 
   readonly #members = lazy(() => {
     const members = new Map<string, Pod[]>();

@@ -1,37 +1,48 @@
+// Says why, for one pod or one node, by watching the very plan that a run would make.
 import { InputError } from '../errors.ts';
-import { Presence, View } from '../model/cluster.ts';
 import type { Inventory } from '../model/inventory.ts';
 import { formatTaint } from '../model/node.ts';
 import { fullName, type Pod } from '../model/pod.ts';
-import type { Turn } from './judge.ts';
-import { isRefused, Landings } from './landing.ts';
+import { isObjection } from '../model/rules.ts';
+import { Presence, View } from '../model/view.ts';
+import { Landings } from './landing.ts';
+import { needsToExplain } from './needs.ts';
+import { bestPlan, finish } from './plan.ts';
 import { Planner } from './planner.ts';
 import type { PlanOptions, Policy } from './policy.ts';
 import { objectionsTo } from './protections.ts';
 import type { NodeExplanation, PodExplanation } from './result.ts';
-import { outOfReach } from './scope.ts';
+import { whoLeavesOut } from './scope.ts';
+import type { Turn } from './turn.ts';
 
 type Verdict = PodExplanation['profiles'][number]['strategies'][number];
+type Input = [policy: Policy, inventory: Inventory, now: number, options: PlanOptions];
 
-function landingOf({ cluster, scheduler }: Planner, pod: Pod): PodExplanation['landing'] {
-  if (pod.state.finished) return undefined;
-  const isPlaced = cluster.sees(View.draining, pod);
-  const counted = cluster.attempt(() => {
-    if (isPlaced) cluster.setPresence(pod, Presence.absent);
-    return scheduler.describe(scheduler.filter(pod, View.settled));
-  });
-  const landing = isPlaced
-    ? cluster.attempt(() => new Landings(cluster, scheduler).removal(pod, { nodeSelector: [] }))
-    : [];
-  const unknown = scheduler.unknownOf(pod);
+/** `asListed` may read more than the plan does. `replay` makes the plan again for an observer. */
+function plannersFor(...input: Input) {
+  const [policy, , , options] = input;
+  const start = () => new Planner(...input);
+  const alsoSteered = policy.execution.steer ? finish(bestPlan(policy, start)).alsoSteered : [];
   return {
-    landsOn: isRefused(landing) ? [] : landing.map(({ name }) => name),
-    message: `${counted}.${unknown ? ` It also depends on ${unknown}.` : ''}`,
+    asListed: new Planner(...input, needsToExplain(policy, options)),
+    replay: (observer: Parameters<Planner['run']>[1]) => finish(start().run(alsoSteered, observer)),
   };
 }
 
-function whyLeft({ cluster }: Planner, { outOfScope, pass, strategy }: Turn, pod: Pod): string {
-  return outOfScope(pod) ?? outOfReach(cluster, strategy, pod) ?? pass.spares(pod);
+function landingOf({ stage: { cluster, placement }, scoring }: Planner, pod: Pod): PodExplanation['landing'] {
+  if (pod.state.finished) return undefined;
+  const scheduler = scoring.schedulerFor();
+  const isPlaced = cluster.sees(View.draining, pod);
+  const counted = placement.attempt(() => {
+    if (isPlaced) placement.setPresence(pod, Presence.absent);
+    return scheduler.describe(scheduler.filter(cluster.workloads.replacementOf(pod), View.settled));
+  });
+  const landing = isPlaced && placement.attempt(() => new Landings(cluster, placement, scheduler).predict(pod, {}));
+  const unknown = scheduler.unknownOf(pod);
+  return {
+    landsOn: !landing || isObjection(landing) ? [] : landing.possible.map(({ name }) => name),
+    message: `${counted}.${unknown ? ` It also depends on ${unknown}.` : ''}`,
+  };
 }
 
 export function explainPod(
@@ -43,39 +54,41 @@ export function explainPod(
 ): PodExplanation {
   const pod = inventory.pods.find((candidate) => fullName(candidate) === name);
   if (!pod) throw new InputError(`there is no pod ${name}`);
-  const planner = new Planner(policy, inventory, now, options);
-  const protections = policy.profiles.map((profile) => [
-    ...objectionsTo(pod, profile.evictor, planner.factsFor(profile)),
-  ]);
-  const budget = planner.judge.untouched.describe(pod);
-  const landing = landingOf(planner, pod);
+  const { asListed, replay } = plannersFor(policy, inventory, now, options);
 
   const verdicts = new Map<Turn, Verdict>();
   let takenBy: string | undefined;
-  planner.run({
+  replay({
     beforeTurn(turn) {
-      const reason = takenBy ? `is already taken by ${takenBy}` : whyLeft(planner, turn, pod);
+      const reason = takenBy
+        ? `is already taken by ${takenBy}`
+        : (turn.whyNoCandidate(pod) ?? turn.pass.whyNotWanted(pod));
       verdicts.set(turn, { strategy: turn.strategy.name, verdict: 'leaves', reason });
     },
-    onVerdict(turn, proposal, result) {
-      if (proposal.pod !== pod) return;
+    onVerdict(turn, { pod: proposed, reason }, verdict) {
+      if (proposed !== pod) return;
       const strategy = turn.strategy.name;
-      if (isRefused(result))
-        verdicts.set(turn, {
+      if (isObjection(verdict))
+        return void verdicts.set(turn, {
           strategy,
           verdict: 'held',
-          rule: result.rule,
-          reason: `${proposal.reason}, but ${result.reason}`,
+          rule: verdict.rule,
+          reason: `${reason}, but ${verdict.reason}`,
         });
-      else verdicts.set(turn, { strategy: (takenBy = strategy), verdict: 'evicts', reason: proposal.reason });
+      takenBy = strategy;
+      verdicts.set(turn, { strategy, verdict: 'evicts', reason });
     },
   });
 
-  const profiles = policy.profiles.map((profile, i) => ({
+  const profiles = policy.profiles.map((profile) => ({
     name: profile.name,
-    strategies: [...verdicts].filter(([turn]) => turn.evictor === profile.evictor).map(([, verdict]) => verdict),
-    protections: protections[i]!,
+    strategies: [...verdicts].filter(([turn]) => turn.profile === profile).map(([, verdict]) => verdict),
+    protections: [...objectionsTo(pod, profile.evictor, asListed.factsFor(profile))].map(
+      ({ rule, reason, setting = 'none' }) => ({ rule, reason, setting }),
+    ),
   }));
+  const budget = asListed.judge.admission.availability.describe(pod);
+  const landing = landingOf(asListed, pod);
   return { kind: 'pod', namespace: pod.namespace, name: pod.name, node: pod.nodeName, profiles, budget, landing };
 }
 
@@ -86,16 +99,15 @@ export function explainNode(
   options: PlanOptions,
   name: string,
 ): NodeExplanation {
-  const planner = new Planner(policy, inventory, now, options);
-  const node = planner.cluster.node(name);
+  const node = inventory.nodes.find((candidate) => candidate.name === name);
   if (!node) throw new InputError(`there is no node ${name}`);
 
   const utilization: NodeExplanation['utilization'][number][] = [];
-  const { evictions, held, nodes } = planner.run({
-    beforeTurn({ profile, strategy, pass }) {
-      if (!pass.judgeNode || !pass.thresholds) return;
-      const { verdict, percents, decidedBy } = pass.judgeNode(node);
-      const { low, high } = pass.thresholds();
+  const { evictions, held, nodes } = plannersFor(policy, inventory, now, options).replay({
+    beforeTurn({ profile, strategy, pass: { gauge } }) {
+      if (!gauge) return;
+      const { verdict, percents, decidedBy } = gauge.judge(node);
+      const { low, high } = gauge.thresholds;
       const resources = Object.entries(percents).map(([resource, percent]) => ({
         resource,
         percent,
@@ -103,22 +115,23 @@ export function explainNode(
         high: high?.[resource],
         decides: resource === decidedBy,
       }));
-      utilization.push({ profile, strategy: strategy.name, verdict, resources });
+      utilization.push({ profile: profile.name, strategy: strategy.name, verdict, resources });
     },
   });
 
   const facts = [
-    ...(node.ready
-      ? []
-      : ['It is not Ready, so no pod lands on it and its running pods are left to the node controller.']),
-    ...(node.cordoned ? ['It is cordoned.'] : []),
-    ...(planner.isSelected(node.index) ? [] : ["It is outside the policy's nodeSelector, so its pods are left alone."]),
+    !node.ready && 'It is not Ready, so no pod lands on it and its running pods are left to the node controller.',
+    node.cordoned && 'It is cordoned.',
+    node.isBeingRemoved && 'It is being removed, so it is no landing.',
+    node.isKept && 'An autoscaler is told to keep it, so it is not emptied.',
+    node.isVirtual && 'It is a virtual node, so its pods are not moved.',
+    whoLeavesOut(node, policy) && "It is outside the policy's nodeSelector, so its pods are left alone.",
     ...node.taints.map((taint) => `It has the taint ${formatTaint(taint)}.`),
   ];
   return {
     kind: 'node',
     node: nodes[node.index]!,
-    facts,
+    facts: facts.filter((fact) => typeof fact === 'string'),
     utilization,
     leaving: evictions.filter(({ pod }) => pod.nodeName === name),
     arriving: evictions.filter(({ landsOn }) => landsOn.includes(name)),

@@ -1,136 +1,176 @@
-import { invitesEviction, POD_ANNOTATIONS } from '../model/annotations.ts';
-import { Presence, type Cluster } from '../model/cluster.ts';
-import { lazy, NONE } from '../model/collections.ts';
-import { selectorsByNamespace } from '../model/label-index.ts';
+// Takes every proposal through the same steps, so that no strategy can forget one.
+import { append, NONE } from '../model/collections.ts';
+import { isBroken } from '../model/health.ts';
 import type { Node } from '../model/node.ts';
-import { isOwnedBy, type Pod } from '../model/pod.ts';
-import type { Objection } from '../model/rules.ts';
-import type { Move, Obstacle, Pass, Proposal, Run, Strategy } from '../strategy-kit/strategy.ts';
-import { Allowances } from './allowances.ts';
-import type { BackOff } from './back-off.ts';
-import { isRefused, type Landing, type Landings } from './landing.ts';
-import type { Evictor, Policy } from './policy.ts';
-import { objectionsTo, type Facts } from './protections.ts';
+import type { Pod } from '../model/pod.ts';
+import { isObjection, type Objection } from '../model/rules.ts';
+import { Presence } from '../model/view.ts';
+import type { Horizon, Move, Obstacle, Proposal, Rehearsal, Removal } from '../strategy-kit/strategy.ts';
+import { Admission, withoutSurge, type Terms } from './admission.ts';
+import { NO_LANDING, type Landing } from './landing.ts';
+import type { Premises } from './result.ts';
+import type { Stage } from './stage.ts';
+import type { Turn } from './turn.ts';
 
-/** One enabled strategy of one profile. */
-export interface Turn {
-  readonly profile: string;
-  readonly strategy: Strategy;
-  readonly evictor: Evictor;
-  readonly facts: Facts;
-  readonly landings: Landings;
-  readonly pass: Pass;
-  readonly outOfScope: (pod: Pod) => string | undefined;
+export interface Acceptance {
+  readonly terms: Terms;
+  readonly landing: Landing;
+  readonly premises: Premises;
 }
 
-interface Settings {
-  readonly predictsLandings: boolean;
-  readonly evictionsInBackground: boolean;
-  readonly backOff: BackOff;
-  readonly turns: readonly Turn[];
-}
+type Way = Omit<Acceptance, 'premises'>;
 
-const RUNNING_JOB: Objection = {
-  rule: 'running-job',
-  reason: 'belongs to a Job, and a move would count against its backoffLimit',
-};
-const IN_PROGRESS: Objection = { rule: 'eviction-in-progress', reason: 'is already being evicted in the background' };
-const COMES_BACK: Objection = { rule: 'no-gain', reason: 'might land on its own node again' };
+export const COMES_BACK = 'might land on its own node again';
+const DESCRIBE_SCHEDULER = 'describe its scheduler with --scheduler-config';
 
-const isBeingEvicted = ({ annotations, state }: Pod) =>
-  !state.finished &&
-  POD_ANNOTATIONS.requestEvictOnly in annotations &&
-  POD_ANNOTATIONS.evictionInProgress in annotations;
-
-/** Takes every proposal through the same steps: protections, limits, availability and the landing. */
 export class Judge {
-  readonly allowances: Allowances;
-  /** As they stood before the run took anything. */
-  readonly untouched: Allowances;
-  readonly #cluster: Cluster;
-  readonly #settings: Settings;
+  readonly admission: Admission;
+  readonly #stage: Stage;
+  readonly #turns: readonly Turn[];
+  readonly #victimsOn = new Map<Node, Pod[]>();
 
-  constructor(policy: Policy, cluster: Cluster, settings: Settings) {
-    const budgets = lazy(() => selectorsByNamespace(cluster.inventory.budgets));
-    const budgetsOf = (pod: Pod) => budgets()(pod);
-    this.allowances = new Allowances(policy, cluster, budgetsOf);
-    this.untouched = new Allowances(policy, cluster, budgetsOf);
-    this.#cluster = cluster;
-    this.#settings = settings;
-    if (settings.evictionsInBackground)
-      for (const pod of cluster.inventory.pods) if (isBeingEvicted(pod)) this.allowances.count(pod);
+  /** `turns` may still grow. */
+  constructor(stage: Stage, turns: readonly Turn[]) {
+    this.admission = new Admission(stage);
+    this.#stage = stage;
+    this.#turns = turns;
   }
 
   /** An accepted proposal changes the cluster and spends its allowances. A refused one changes nothing. */
-  settle(turn: Turn, proposal: Proposal): Landing {
-    return (
-      this.#objection(turn, proposal, this.allowances) ??
-      this.#cluster.attempt(
-        () => this.#accept(turn, proposal),
-        (landing) => !isRefused(landing),
-      )
-    );
-  }
-
-  rehearse(turn: Turn, moves: readonly Move[], when: Parameters<Run['rehearse']>[1]): Obstacle | undefined {
-    const allowances = when === 'in this run' ? this.allowances : this.untouched;
-    const firstObstacle = (judge: (move: Move) => Landing): Obstacle | undefined => {
-      for (const move of moves) {
-        const verdict = judge(move);
-        if (isRefused(verdict)) return { pod: move.pod, objection: verdict };
-      }
-      return undefined;
-    };
-    // The steps before the landing are far cheaper, so they are asked of all the pods first.
-    return (
-      this.#cluster.attempt(() =>
-        firstObstacle((move) => {
-          const objection = this.#objection(turn, move, allowances);
-          if (!objection && allowances === this.allowances) allowances.spend(move.pod);
-          return objection ?? NONE;
-        }),
-      ) ?? this.#cluster.attempt(() => firstObstacle((move) => this.#land(turn, move)))
-    );
-  }
-
-  #objection(
-    { evictor, facts }: Turn,
-    { pod, kind, objection }: Proposal,
-    allowances: Allowances,
-  ): Objection | undefined {
-    const protection = objectionsTo(pod, evictor, facts, kind === 'force-delete').next().value;
-    if (protection) return { rule: protection.rule, reason: protection.reason };
-    if (this.#settings.evictionsInBackground && isBeingEvicted(pod)) return IN_PROGRESS;
-    if (kind === 'move' && isOwnedBy(pod, ['Job']) && !invitesEviction(pod.annotations)) return RUNNING_JOB;
-    return objection ?? this.#settings.backOff.objection(pod, kind, '') ?? allowances.objection(pod);
-  }
-
-  #accept(turn: Turn, proposal: Proposal): Landing {
-    const landing = this.#land(turn, proposal);
-    if (!isRefused(landing)) this.allowances.spend(proposal.pod);
-    return landing;
-  }
-
-  #land(turn: Turn, proposal: Proposal): Landing {
+  settle(turn: Turn, proposal: Proposal): Acceptance | Objection {
     const { pod } = proposal;
-    if (proposal.kind === 'move') return turn.landings.move(pod, (to) => this.#objectionToLanding(turn, proposal, to));
-    if (pod.state.finished) return NONE;
-    if (proposal.kind === 'removal' && this.#settings.predictsLandings)
-      return turn.landings.removal(pod, turn.evictor, proposal.mustFit);
-    this.#cluster.setPresence(pod, proposal.kind === 'removal' ? Presence.leaving : Presence.absent);
-    return NONE;
+    const way = this.#findWay(turn, proposal, 'now');
+    if (isObjection(way)) return way;
+    const premises = this.#premisesOf(turn, proposal, way);
+    turn.landings.reserve(pod, way.landing);
+    this.admission.spend(pod, way.terms);
+    if (!pod.state.finished) append(this.#victimsOn, this.#stage.cluster.nodeOf(pod)!, pod);
+    return { ...way, premises };
   }
 
-  #objectionToLanding(turn: Turn, { pod, faultOf }: Move, to: Node): Objection | undefined {
-    const from = this.#cluster.nodeOf(pod)!;
-    if (to === from) return COMES_BACK;
-    const fault = faultOf(to);
-    if (fault) return { rule: 'no-gain', reason: `might land on ${to.name}, which ${fault}` };
-    for (const other of this.#settings.turns) {
+  objectionTo(turn: Turn, move: Move, horizon: Horizon): Objection | undefined {
+    const terms = this.admission.termsFor(turn, move, horizon);
+    return isObjection(terms) ? terms : undefined;
+  }
+
+  affordable<Group extends readonly Move[]>(turn: Turn, groups: readonly Group[], horizon: Horizon): Group[] {
+    const { placement } = this.#stage;
+    const spendOn = (move: Move) => {
+      const terms = this.admission.termsFor(turn, move, horizon);
+      if (!isObjection(terms)) this.admission.spend(move.pod, terms);
+      return !isObjection(terms);
+    };
+    return placement.attempt(() => groups.filter((group) => placement.attempt(() => group.every(spendOn), Boolean)));
+  }
+
+  rehearse(turn: Turn, moves: readonly Move[], { steering = NONE, stopsAtFirstObstacle }: Rehearsal = {}): Obstacle[] {
+    const { placement, canSteer } = this.#stage;
+    return placement.attempt(() => {
+      for (const node of steering) if (canSteer(node)) placement.steer(node);
+      const obstacles: Obstacle[] = [];
+      for (const move of moves) {
+        const way = this.#findWay(turn, move, 'ever');
+        if (isObjection(way)) obstacles.push({ pod: move.pod, objection: way });
+        else turn.landings.reserve(move.pod, way.landing);
+        if (stopsAtFirstObstacle && obstacles.length > 0) break;
+      }
+      return obstacles;
+    });
+  }
+
+  /** If there is a way, the pod is left as leaving, with its replacement not yet seated. */
+  #findWay(turn: Turn, proposal: Proposal, horizon: Horizon): Way | Objection {
+    const terms = this.admission.termsFor(turn, proposal, horizon);
+    if (isObjection(terms)) return terms;
+    const way = this.#tryTerms(turn, proposal, terms);
+    if (!isObjection(way) || !terms.isSurge) return way;
+
+    const isAboutGain = way.rule === 'no-gain' || way.rule === 'other-strategy';
+    const plain = withoutSurge(terms, isAboutGain ? way.reason : `has no place beside itself: it ${way.reason}`);
+    if (isObjection(plain)) return isAboutGain ? way : plain;
+    return this.#tryTerms(turn, proposal, plain);
+  }
+
+  #tryTerms(turn: Turn, proposal: Proposal, terms: Terms): Way | Objection {
+    const land = () => this.#land(turn, proposal, terms.isSurge);
+    const landing = this.#stage.placement.attempt(land, (result) => !isObjection(result));
+    return isObjection(landing) ? landing : { terms, landing };
+  }
+
+  #land(turn: Turn, proposal: Proposal, isSurge: boolean): Landing | Objection {
+    const { placement, predictsLandings } = this.#stage;
+    const { pod } = proposal;
+    const { nodeFit, nodeSelector } = turn.profile.evictor;
+    if (pod.state.finished) return NO_LANDING;
+    if (proposal.kind === 'force-delete' || !predictsLandings) {
+      placement.setPresence(pod, proposal.kind === 'force-delete' ? Presence.absent : Presence.leaving);
+      return NO_LANDING;
+    }
+    if (proposal.kind === 'removal') {
+      const landing = turn.landings.predict(pod, { isSurge, otherNodeAmong: nodeFit ? nodeSelector : undefined });
+      return isObjection(landing) && !isSurge && !this.#needsPlace(turn, proposal) ? NO_LANDING : landing;
+    }
+    const landing = turn.landings.predict(pod, {
+      isSurge,
+      objectionTo: (to) => this.#objectionToLanding(turn, proposal, to),
+    });
+    const asksForNode = proposal.mayStayPending && nodeFit === false && !isSurge;
+    return asksForNode && isObjection(landing) && landing.rule === 'no-fit' ? NO_LANDING : landing;
+  }
+
+  #needsPlace({ profile }: Turn, { pod, mustFit }: Removal): boolean {
+    return mustFit || (profile.evictor.nodeFit ?? !isBroken(pod, this.#stage.now));
+  }
+
+  #objectionToLanding(turn: Turn, { pod, whyNoGain }: Move, to: Node): Objection | undefined {
+    const from = this.#stage.cluster.nodeOf(pod)!;
+    const flaw = to === from ? undefined : to.isBeingRemoved ? 'is being removed' : whyNoGain(to);
+    if (to === from || flaw)
+      return this.#noGain(turn, pod, flaw ? `might land on ${to.name}, which ${flaw}` : COMES_BACK);
+    for (const other of this.#turns) {
       const harm = other === turn ? undefined : other.pass.guard?.(pod, from, to, turn.strategy);
       if (harm)
         return { rule: 'other-strategy', reason: `might land on ${to.name}, which ${harm} (${other.strategy.name})` };
     }
     return undefined;
   }
+
+  #noGain({ landings }: Turn, pod: Pod, reason: string): Objection {
+    if (!landings.scheduler.knowsScoringOf(pod)) {
+      const unknown = `has the unknown scheduler ${pod.spec.schedulerName}, which might pick any node that fits`;
+      return { rule: 'no-gain', reason: `${unknown}: it ${reason}`, setting: DESCRIBE_SCHEDULER };
+    }
+    const steeringWouldHelp = reason === COMES_BACK && !this.#stage.policy.execution.steer;
+    return { rule: 'no-gain', reason, setting: steeringWouldHelp ? 'set execution.steer to true' : undefined };
+  }
+
+  #premisesOf(turn: Turn, proposal: Proposal, { terms, landing }: Way): Premises {
+    const { availability } = this.admission;
+    const { pod, kind } = proposal;
+    const { seat, waitsForRoom } = landing;
+    const makingRoom = waitsForRoom ? (this.#victimsOn.get(seat!) ?? NONE) : NONE;
+    return {
+      seatedOn: seat?.name,
+      needsPlace: seat !== undefined && (kind !== 'removal' || terms.isSurge || this.#needsPlace(turn, proposal)),
+      dependsOn: makingRoom.map(({ uid }) => uid),
+      servingSiblings: availability.siblingsNeeded(pod, terms.cost, terms.isSurge),
+      predecessors: availability.predecessorsOf(pod).map(({ uid }) => uid),
+      isGainOn: terms.isSurge && kind === 'move' ? this.#gainsOf(turn, proposal) : undefined,
+    };
+  }
+
+  /** Answered for every node now, since the run asks once the plan has moved on. */
+  #gainsOf(turn: Turn, move: Move): (nodeName: string) => boolean {
+    const { cluster, placement } = this.#stage;
+    const usable = turn.landings.scheduler.lookups.usableBy(move.pod.spec);
+    const isGain = (node: Node) => usable.has(node) && !this.#objectionToLanding(turn, move, node);
+    return lookUpIn(
+      placement.nodesByName,
+      Uint8Array.from(cluster.nodes, (node) => (isGain(node) ? 1 : 0)),
+    );
+  }
 }
+
+/** Made out here, so that it does not keep the planner alive. */
+const lookUpIn = (nodesByName: ReadonlyMap<string, Node>, flags: Uint8Array) => (nodeName: string) =>
+  flags[nodesByName.get(nodeName)?.index ?? -1] === 1;

@@ -1,67 +1,91 @@
-import { Presence, View, type Cluster } from '../model/cluster.ts';
+// Predicts where replacements go, and reserves their room.
+import type { Cluster } from '../model/cluster.ts';
 import { NONE } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
+import type { Placement } from '../model/placement.ts';
 import { fullName, isOwnedBy, type Pod } from '../model/pod.ts';
-import { matches } from '../model/selector.ts';
+import { isObjection, type Objection } from '../model/rules.ts';
+import { matches, type Selector } from '../model/selector.ts';
+import { Presence, View } from '../model/view.ts';
+import type { NodeTest } from '../scheduler/plugin.ts';
 import { hash } from '../scheduler/sampling.ts';
 import type { Scheduler } from '../scheduler/scheduler.ts';
-import type { Objection } from '../model/rules.ts';
-import type { Evictor } from './policy.ts';
+import { isForOneNode } from '../scheduler/storage.ts';
 
-/** The nodes that the replacement may get, or why the pod must stay. */
-export type Landing = readonly Node[] | Objection;
+export interface Landing {
+  /** The nodes that the replacement may get, by name. Empty if it needs or has no place. */
+  readonly possible: readonly Node[];
+  /** The one of them on which to reserve room. */
+  readonly seat?: Node;
+  /** It has a place only once other pods that are leaving have gone. */
+  readonly waitsForRoom?: boolean;
+  readonly displacesPlaceholders?: boolean;
+}
 
-export const isRefused = (landing: Landing): landing is Objection => 'rule' in landing;
+export const NO_LANDING: Landing = { possible: NONE };
+
+/** What a proposal asks of its replacement's place. */
+export interface Demands {
+  /** The pod stays in place until its replacement serves. */
+  readonly isSurge?: boolean;
+  /** For a move. Asked, with the pod gone, of every node that the scheduler might pick. */
+  readonly objectionTo?: (to: Node) => Objection | undefined;
+  /** For `nodeFit: true`: some other node among these must fit. */
+  readonly otherNodeAmong?: Selector;
+}
 
 /** These owners create the replacement only once the old pod is gone. */
 const WAITING_OWNERS = ['StatefulSet', 'DaemonSet'];
+const BEING_REMOVED = 'node(s) were being removed';
 
-/** Predicts where replacements go and reserves their room. Callers undo a refusal with `cluster.attempt`. */
+const seatAmong = (nodes: readonly Node[], pod: Pod) => nodes[hash(fullName(pod)) % nodes.length];
+
+function firstObjection(nodes: Iterable<Node>, objectionTo: Demands['objectionTo']): Objection | undefined {
+  if (objectionTo)
+    for (const node of nodes) {
+      const objection = objectionTo(node);
+      if (objection) return objection;
+    }
+  return undefined;
+}
+
 export class Landings {
+  readonly scheduler: Scheduler;
   readonly #cluster: Cluster;
-  readonly #scheduler: Scheduler;
+  readonly #placement: Placement;
   /** Each node's last answer. A search that finds no node has asked them all, and need not ask again to say why. */
   readonly #refusals: (string | undefined)[];
 
-  constructor(cluster: Cluster, scheduler: Scheduler) {
+  constructor(cluster: Cluster, placement: Placement, scheduler: Scheduler) {
+    this.scheduler = scheduler;
     this.#cluster = cluster;
-    this.#scheduler = scheduler;
+    this.#placement = placement;
     this.#refusals = cluster.nodes.map(() => undefined);
   }
 
-  /** Every node that the scheduler might pick must pass `objectionTo`. */
-  move(pod: Pod, objectionTo: (to: Node) => Objection | undefined): Landing {
-    const unknown = this.#scheduler.unknownOf(pod);
-    if (unknown) return { rule: 'unpredictable', reason: `depends on ${unknown}` };
-    return this.#evict(pod, (shortlist) => this.#predict(pod, shortlist, objectionTo));
+  /** Leaves the pod as leaving, whatever the answer. Callers undo a refusal with `placement.attempt`. */
+  predict(pod: Pod, demands: Demands): Landing | Objection {
+    const replacement = this.#cluster.workloads.replacementOf(pod);
+    const shortlist = this.scheduler.shortlist(replacement);
+    if (!demands.isSurge)
+      this.#placement.setPresence(pod, isOwnedBy(pod, WAITING_OWNERS) ? Presence.absent : Presence.leaving);
+    const landing = this.#landingOf(replacement, demands, shortlist);
+    const objection = isObjection(landing) ? undefined : this.#objectionOfSharedVolume(pod, landing);
+    this.#placement.setPresence(pod, Presence.leaving);
+    if (isObjection(landing)) return landing;
+    return (
+      objection ?? (demands.isSurge ? this.#objectionAfterSurge(replacement, landing, demands) : undefined) ?? landing
+    );
   }
 
-  removal(pod: Pod, { nodeFit, nodeSelector }: Pick<Evictor, 'nodeFit' | 'nodeSelector'>, mustFit = false): Landing {
-    const own = this.#cluster.nodeOf(pod)!;
-    const needsPlace = mustFit || (nodeFit ?? pod.state.ready);
-    return this.#evict(pod, (shortlist) => {
-      const unknown = this.#scheduler.unknownOf(pod);
-      const refusal = unknown || nodeFit ? this.#scheduler.filter(pod, View.settled) : undefined;
-      if (unknown) {
-        // Only its own node is known to have what it depends on.
-        if (!nodeFit && !refusal!(own)) return this.#seat(pod, [own], [own]);
-        return needsPlace
-          ? { rule: 'unpredictable', reason: `depends on ${unknown}, so no other node is known to fit` }
-          : NONE;
-      }
-      if (nodeFit) {
-        const elsewhere = (node: Node) => {
-          if (node === own) return 'node(s) were its own';
-          return matches(nodeSelector, node.labels)
-            ? refusal!(node)
-            : "node(s) didn't match the evictor's nodeSelector";
-        };
-        if ((shortlist ?? this.#cluster.nodes).every(elsewhere))
-          return { rule: 'no-fit', reason: `fits no other node: ${this.#scheduler.describe(elsewhere, shortlist)}` };
-      }
-      const landing = this.#predict(pod, shortlist);
-      return isRefused(landing) && !needsPlace ? NONE : landing;
-    });
+  reserve(pod: Pod, { seat, displacesPlaceholders }: Landing): void {
+    if (!seat) return;
+    const replacement = this.#cluster.workloads.replacementOf(pod);
+    if (displacesPlaceholders)
+      for (const other of this.#cluster.podsOn(seat, View.draining))
+        if (other.spec.isPlaceholder && this.scheduler.filter(replacement, View.draining)(seat))
+          this.#placement.setPresence(other, Presence.absent);
+    this.#placement.seat(replacement, seat);
   }
 
   /** Pods that are waiting for a node are ahead of every replacement in the scheduler's queue. */
@@ -71,59 +95,134 @@ export class Landings {
     );
     let hopeless: Pod | undefined;
     for (const pod of waiting.sort((a, b) => (b.spec.priority ?? 0) - (a.spec.priority ?? 0))) {
+      if (pod.spec.isPlaceholder || (pod.spec === hopeless?.spec && pod.volumes === hopeless.volumes)) continue;
       const nominated = this.#cluster.node(pod.state.nominatedNode ?? '');
-      if (nominated) this.#cluster.seat(pod, nominated);
-      else if (!this.#scheduler.unknownOf(pod) && !(pod.spec === hopeless?.spec && pod.volumes === hopeless.volumes)) {
-        const best = this.#scheduler.best(pod, View.settled);
-        if (best.length > 0) this.#seat(pod, best, best);
-        else hopeless = pod;
-      }
+      if (!nominated && this.scheduler.unknownOf(pod)) continue;
+      const seat = nominated ?? seatAmong(this.scheduler.best(pod, View.settled), pod);
+      if (seat) this.#placement.seat(pod, seat);
+      else hopeless = pod;
     }
   }
 
-  #evict(pod: Pod, land: (shortlist?: readonly Node[]) => Landing): Landing {
-    const shortlist = this.#scheduler.shortlist(pod);
-    this.#cluster.setPresence(pod, isOwnedBy(pod, WAITING_OWNERS) ? Presence.absent : Presence.leaving);
-    const landing = land(shortlist);
-    if (!isRefused(landing)) this.#cluster.setPresence(pod, Presence.leaving);
-    return landing;
+  #landingOf(pod: Pod, demands: Demands, shortlist?: readonly Node[]): Landing | Objection {
+    const unknown = this.scheduler.unknownOf(pod);
+    if (unknown) return this.#landingDespite(unknown, pod, demands);
+    const noOtherNode = demands.otherNodeAmong && this.#objectionElsewhere(pod, demands.otherNodeAmong, shortlist);
+    if (noOtherNode) return noOtherNode;
+    // A surge is judged later, once the pod has gone.
+    const objectionTo = demands.isSurge ? undefined : demands.objectionTo;
+    const displacing = this.#nodesOfPlaceholders(pod, demands, shortlist);
+    if (displacing.length === 0) return this.#landingInFreeRoom(pod, demands, objectionTo, shortlist);
+    const landing = { possible: displacing, seat: seatAmong(displacing, pod), displacesPlaceholders: true };
+    return firstObjection(displacing, objectionTo) ?? landing;
+  }
+
+  /** Only its own node is known to have what the pod depends on. */
+  #landingDespite(unknown: string, pod: Pod, { objectionTo, otherNodeAmong, isSurge }: Demands): Landing | Objection {
+    if (objectionTo) return { rule: 'unpredictable', reason: `depends on ${unknown}` };
+    const own = this.#cluster.nodeOf(pod)!;
+    if (!otherNodeAmong && !isSurge && !this.scheduler.filter(pod, View.settled)(own))
+      return { possible: [own], seat: own };
+    return { rule: 'unpredictable', reason: `depends on ${unknown}, so no other node is known to fit` };
+  }
+
+  /** A removal cannot count on a node that is being removed. A move is refused if it might land on one. */
+  #filter(pod: Pod, view: View, { objectionTo }: Pick<Demands, 'objectionTo'>): NodeTest {
+    const refusal = this.scheduler.filter(pod, view);
+    if (objectionTo || !this.scheduler.lookups.anyBeingRemoved) return refusal;
+    return (node) => refusal(node) ?? (node.isBeingRemoved ? BEING_REMOVED : undefined);
+  }
+
+  #objectionElsewhere(pod: Pod, among: Selector, shortlist?: readonly Node[]): Objection | undefined {
+    const own = this.#cluster.nodeOf(pod);
+    const view = this.scheduler.roomViewFor(pod);
+    const refusal = this.#filter(pod, view, {});
+    const elsewhere = (node: Node) => {
+      if (node === own) return 'node(s) were its own';
+      return matches(among, node.labels) ? refusal(node) : "node(s) didn't match the evictor's nodeSelector";
+    };
+    const nodes = view === View.settled ? shortlist : undefined;
+    if (!(nodes ?? this.#cluster.nodes).every(elsewhere)) return undefined;
+    const reason = `fits no other node: ${this.scheduler.describe(elsewhere, nodes)}`;
+    return { rule: 'no-fit', reason, setting: 'make room on another node, or unset nodeFit' };
+  }
+
+  /** A pod that fits no free room preempts placeholders at once, on any node where that makes room. */
+  #nodesOfPlaceholders(pod: Pod, demands: Demands, shortlist?: readonly Node[]): readonly Node[] {
+    if (!this.scheduler.mayDisplacePlaceholders(pod)) return NONE;
+    const refusal = this.#filter(pod, View.draining, demands);
+    if (!(shortlist ?? this.#cluster.nodes).every(refusal)) return NONE;
+    const view = View.drainingWithoutPlaceholders;
+    return this.scheduler.sample(pod, view, this.#filter(pod, view, demands)).sort((a, b) => a.index - b.index);
   }
 
   /** Asks both once the evicted pods are gone and, which is likelier, while they are still terminating. */
-  #predict(pod: Pod, shortlist?: readonly Node[], objectionTo?: (to: Node) => Objection | undefined): Landing {
-    const possible = new Set<Node>();
-    let likely: readonly Node[] = NONE;
-    for (const view of [View.settled, View.draining]) {
-      const refusal = this.#scheduler.filter(pod, view);
+  #landingInFreeRoom(pod: Pod, demands: Demands, objectionTo: Demands['objectionTo'], shortlist?: readonly Node[]) {
+    const bestIn = (view: View) => {
+      const refusal = this.#filter(pod, view, demands);
       const noting = (node: Node) => (this.#refusals[node.index] = refusal(node));
-      const best = this.#scheduler.best(pod, view, this.#scheduler.sample(pod, view, noting, shortlist));
-      if (best.length === 0 && view === View.settled) {
-        const counted = this.#scheduler.describe((node) => this.#refusals[node.index], shortlist);
-        return { rule: 'no-fit', reason: `fits no node: ${counted}` };
-      }
-      // The scheduler does not wait for the old pod's room if it can take another pod's.
-      const target = best.length === 0 && this.#scheduler.preemptionTarget(pod);
-      if (target)
-        return {
-          rule: 'would-preempt',
-          reason: `fits no node until it is gone, so its replacement could preempt pods on ${target.name}`,
-        };
-      for (const node of best) {
-        const objection = possible.has(node) ? undefined : objectionTo?.(node);
-        if (objection) return objection;
-        possible.add(node);
-      }
-      if (best.length > 0) likely = best;
-    }
-    return this.#seat(
-      pod,
-      likely,
-      [...possible].sort((a, b) => a.index - b.index),
-    );
+      return this.scheduler.best(pod, view, this.scheduler.sample(pod, view, noting, shortlist));
+    };
+    const later = bestIn(View.settled);
+    if (later.length === 0) return this.#noFit(shortlist);
+    const objection = firstObjection(later, objectionTo);
+    if (objection) return objection;
+
+    const atOnce = bestIn(View.draining);
+    if (atOnce.length === 0) return this.#landingAfterWait(pod, later);
+    const known = new Set(later);
+    const more = atOnce.filter((node) => !known.has(node));
+    const possible = [...later, ...more].sort((a, b) => a.index - b.index);
+    return firstObjection(more, objectionTo) ?? { possible, seat: seatAmong(atOnce, pod) };
   }
 
-  #seat(pod: Pod, likely: readonly Node[], possible: readonly Node[]): readonly Node[] {
-    this.#cluster.seat(pod, likely[hash(fullName(pod)) % likely.length]!);
-    return possible;
+  #noFit(shortlist?: readonly Node[]): Objection {
+    const counted = this.scheduler.describe((node) => this.#refusals[node.index], shortlist);
+    return { rule: 'no-fit', reason: `fits no node: ${counted}`, setting: 'make room on a node that the pod can use' };
+  }
+
+  #landingAfterWait(pod: Pod, possible: readonly Node[]): Landing | Objection {
+    // The scheduler does not wait for the old pod's room if it can take another pod's.
+    const target = this.scheduler.preemptionTarget(pod);
+    if (target) {
+      const reason = `fits no node until it is gone, so its replacement could preempt pods on ${target.name}`;
+      return { rule: 'would-preempt', reason, setting: 'make room on a node that the pod can use' };
+    }
+    const seat = seatAmong(possible, pod)!;
+    const needsOnlyItsOwnRoom =
+      seat === this.#cluster.nodeOf(pod) &&
+      this.#placement.attempt(() => {
+        this.#placement.setPresence(pod, Presence.absent);
+        return !this.scheduler.filter(pod, View.draining)(seat);
+      });
+    return { possible, seat, waitsForRoom: !needsOnlyItsOwnRoom };
+  }
+
+  /** The scheduler does not know that such a volume stays attached to the old node, and the replacement would hang. */
+  #objectionOfSharedVolume(pod: Pod, { possible }: Landing): Objection | undefined {
+    const own = this.#cluster.nodeOf(pod)!;
+    if (pod.volumes.claims.length === 0 || possible.every((node) => node === own)) return undefined;
+    const neighbours = this.#cluster
+      .podsOn(own, View.settled)
+      .filter(({ id, namespace }) => id !== pod.id && namespace === pod.namespace);
+    for (const { name } of this.scheduler.lookups.storage.mountsOf(pod).filter(isForOneNode)) {
+      const sharer = neighbours.find(({ volumes }) => volumes.claims.includes(name));
+      if (sharer)
+        return {
+          rule: 'shared-volume',
+          reason: `shares the ReadWriteOnce claim ${name} with ${sharer.name}, so its replacement could start on no other node`,
+        };
+    }
+    return undefined;
+  }
+
+  /** A hard spread counts the old pod while it places the new one, which can leave it skewed once the old one has gone. */
+  #objectionAfterSurge(pod: Pod, { possible, waitsForRoom }: Landing, { objectionTo }: Demands): Objection | undefined {
+    if (waitsForRoom) return { rule: 'no-fit', reason: 'fits no node until other pods have gone' };
+    const refusal = pod.spec.spread.some(({ hard }) => hard) ? this.scheduler.spreadFilter(pod) : undefined;
+    const skewed = refusal && possible.find(refusal);
+    if (skewed)
+      return { rule: 'no-fit', reason: `might land on ${skewed.name}, which would leave its topology spread skewed` };
+    return firstObjection(possible, objectionTo);
   }
 }

@@ -1,243 +1,217 @@
-import { InputError } from '../errors.ts';
-import { Cluster } from '../model/cluster.ts';
-import { count, memo, plural, someOf } from '../model/collections.ts';
+// Gives each strategy its turn, and has the judge settle its proposals.
+import { increment } from '../model/collections.ts';
 import type { Inventory } from '../model/inventory.ts';
-import { byName, fullName, type Pod } from '../model/pod.ts';
-import { matches } from '../model/selector.ts';
-import { scoringBy, type ScoringType } from '../scheduler/config.ts';
-import { createLookups } from '../scheduler/lookups.ts';
-import { Scheduler } from '../scheduler/scheduler.ts';
-import { PHASES, type Proposal, type Run, type Strategy } from '../strategy-kit/strategy.ts';
-import { backOffIn } from './back-off.ts';
-import { Judge, type Turn } from './judge.ts';
-import { isRefused, Landings, type Landing } from './landing.ts';
-import { needsOf } from './needs.ts';
-import { summarizeNodes } from './node-summary.ts';
-import type { PlanOptions, Policy, Profile } from './policy.ts';
-import { SYSTEM_CRITICAL_PRIORITY, type Facts } from './protections.ts';
+import type { Node } from '../model/node.ts';
+import { isTenant, type Pod } from '../model/pod.ts';
+import { isObjection, type Objection } from '../model/rules.ts';
 import {
-  NOTHING_SPENT,
-  type Held,
-  type Plan,
-  type PlannedEviction,
-  type Spent,
-  type StrategySummary,
-} from './result.ts';
-import { outOfReach, scopeOf, unmatchedInEvictor, unmatchedInScope, unmatchedNodeSelector } from './scope.ts';
+  PAUSE,
+  PHASES,
+  type Proposal,
+  type Run,
+  type Steering,
+  type Strategy,
+  type Work,
+} from '../strategy-kit/strategy.ts';
+import { Decisions } from './decisions.ts';
+import { Judge, type Acceptance } from './judge.ts';
+import { Landings } from './landing.ts';
+import { needsOf, type Needs } from './needs.ts';
+import { NodeSummaries } from './node-summary.ts';
+import type { PlanOptions, Policy, Profile } from './policy.ts';
+import { Probes } from './probes.ts';
+import { priorityThresholdOf, type Facts } from './protections.ts';
+import type { Plan } from './result.ts';
+import { scopeOf, whoLeavesOut, whyOutOfReach } from './scope.ts';
+import { Scoring } from './scoring.ts';
+import { setStage, type Stage } from './stage.ts';
+import type { Turn } from './turn.ts';
+import { doubtfulPods, unmatchedInEvictor, unmatchedInScope, unmatchedNodeSelector } from './warnings.ts';
 
-/** Watches a run, to explain it or to time it. */
+/** Watches a plan being made, to explain it or to time it. It must change nothing. */
 export interface Observer {
   beforeTurn(turn: Turn): void;
-  onVerdict?(turn: Turn, proposal: Proposal, landing: Landing): void;
+  onVerdict?(turn: Turn, proposal: Proposal, verdict: Acceptance | Objection): void;
 }
 
-function priorityThresholdOf({ evictor: { priorityThreshold: threshold } }: Profile, inventory: Inventory) {
-  if (!threshold || 'value' in threshold) return threshold?.value;
-  const value = inventory.priorityClasses.get(threshold.name);
-  const named = `priorityThreshold.name: the PriorityClass ${threshold.name}`;
-  if (value === undefined) throw new InputError(`${named} does not exist`);
-  if (value > SYSTEM_CRITICAL_PRIORITY) throw new InputError(`${named} has a value above ${SYSTEM_CRITICAL_PRIORITY}`);
-  return value;
-}
-
-function doubtfulPods(cluster: Cluster): string[] {
-  const mention = (what: string, detailOf: (pod: Pod) => string | false | undefined) => {
-    const named = cluster.inventory.pods.filter(detailOf).map((pod) => `${fullName(pod)} (${detailOf(pod)})`);
-    return named.length > 0 ? [`${plural(named.length, 'pod')} ${what} and will be kept: ${someOf(named)}`] : [];
-  };
-  return [
-    ...mention('could not be read', (pod) => pod.problem),
-    ...mention('named a node that is not in the cluster', (pod) => !cluster.nodeOf(pod) && pod.nodeName),
-  ];
-}
-
-/** Gives each strategy its turn, and records what becomes of its proposals. */
 export class Planner {
-  readonly cluster: Cluster;
+  readonly stage: Stage;
   readonly judge: Judge;
-  /** For strategies with no scoring of their own in mind. */
-  readonly scheduler: Scheduler;
-  readonly #now: number;
-  readonly #spent: Spent;
-  readonly #selected: readonly boolean[];
-  readonly #schedulerFor: (scoring: ScoringType) => Scheduler;
+  readonly scoring: Scoring;
   readonly #turns: Turn[] = [];
-  readonly #evictions = new Map<Pod, PlannedEviction>();
-  readonly #held = new Map<Pod, Held>();
-  readonly #notes = new Map<Turn, string>();
+  readonly #decisions: Decisions;
+  readonly #nodes: NodeSummaries;
+  readonly #steering = new Map<Node, Steering['purpose']>();
   readonly #warnings: Set<string>;
 
   /** `nowMs` is in milliseconds since the epoch. */
-  constructor(policy: Policy, inventory: Inventory, nowMs: number, options: PlanOptions = {}) {
-    const now = (this.#now = Math.floor(nowMs / 1000));
-    const cluster = (this.cluster = new Cluster(inventory, now));
-    this.#spent = options.spent ?? NOTHING_SPENT;
-    const lookups = createLookups(cluster);
-    this.#selected = cluster.nodes.map((node) => matches(policy.nodeSelector, node.labels));
-    this.#schedulerFor = memo(
-      (type) => new Scheduler(cluster, options.schedulerProfiles ?? [scoringBy(type)], lookups),
-    );
-    const packs = policy.profiles.some(({ strategies }) =>
-      strategies.some(({ strategy }) => strategy.assumes === 'MostAllocated'),
-    );
-    this.scheduler = this.#schedulerFor(packs ? 'MostAllocated' : 'LeastAllocated');
-
-    const backOff = backOffIn(inventory, now);
-    const { predictsLandings } = needsOf(policy, options);
-    const { evictionsInBackground = false } = options;
-    this.judge = new Judge(policy, cluster, { predictsLandings, evictionsInBackground, backOff, turns: this.#turns });
-
+  constructor(
+    policy: Policy,
+    inventory: Inventory,
+    nowMs: number,
+    options: PlanOptions,
+    needs: Needs = needsOf(policy, options),
+  ) {
+    const stage = setStage(policy, inventory, nowMs, options, needs);
+    const { cluster, placement, backOff } = stage;
+    this.stage = stage;
+    this.scoring = new Scoring(stage);
+    this.judge = new Judge(stage, this.#turns);
+    this.#decisions = new Decisions(stage, this.judge.admission.budgets);
     this.#warnings = new Set([
       ...inventory.warnings,
       ...doubtfulPods(cluster),
       ...unmatchedNodeSelector(cluster, policy.nodeSelector),
+      ...backOff.warnings,
     ]);
-    for (const warning of backOff.warnings) this.#warnings.add(warning);
-    for (const profile of policy.profiles.filter(({ strategies }) => strategies.length > 0))
+    for (const profile of policy.profiles.filter(({ strategies }) => strategies.length > 0)) {
+      for (const message of unmatchedNodeSelector(cluster, profile.nodeSelector)) this.#warn(profile, message);
       for (const message of unmatchedInEvictor(cluster, profile.evictor))
-        this.#warn(profile, 'DefaultEvictor', message);
+        this.#warn(profile, `DefaultEvictor ${message}`);
+    }
 
+    // Every baseline is taken here, from the cluster as it was listed.
     for (const phase of PHASES)
       for (const profile of policy.profiles)
         for (const { strategy, args } of profile.strategies)
           if (strategy.phase === phase) this.#turns.push(this.#startTurn(profile, strategy, args));
-    if (predictsLandings) new Landings(cluster, this.scheduler).seatPending();
-  }
-
-  isSelected(nodeIndex: number): boolean {
-    return this.#selected[nodeIndex]!;
+    this.#nodes = new NodeSummaries(cluster, this.#turns);
+    if (stage.predictsLandings) new Landings(cluster, placement, this.scoring.schedulerFor()).seatPending();
+    this.#nodes.ignoreChangesSoFar();
   }
 
   factsFor(profile: Profile): Facts {
-    const { inventory } = this.cluster;
-    const priorityThreshold = priorityThresholdOf(profile, inventory);
-    return { inventory, allowances: this.judge.allowances, now: this.#now, priorityThreshold };
-  }
-
-  run(observer?: Observer): Plan {
-    const thresholded = this.#turns.flatMap(({ pass }) => pass.resources ?? []);
-    const summarize = summarizeNodes(this.cluster, thresholded);
-    const ends: { evictions: number; held: Held[] }[] = [];
-    for (const turn of this.#turns) {
-      observer?.beforeTurn(turn);
-      const taken = this.#evictions.size;
-      const held: Held[] = [];
-      const proposals = turn.pass.propose();
-      for (let next = proposals.next(); !next.done;) {
-        const proposal = next.value;
-        const landing = this.#evictions.has(proposal.pod) ? undefined : this.judge.settle(turn, proposal);
-        if (landing) {
-          this.#record(turn, proposal, landing, held);
-          observer?.onVerdict?.(turn, proposal, landing);
-        }
-        next = proposals.next(landing && !isRefused(landing) ? landing : undefined);
-      }
-      ends.push({ evictions: this.#evictions.size - taken, held });
-    }
+    const { cluster, now } = this.stage;
+    const { budgets, availability } = this.judge.admission;
+    const { inventory } = cluster;
     return {
-      evictions: [...this.#evictions.values()],
-      held: [...this.#held.values()].sort((a, b) => byName(a.pod, b.pod)),
-      steering: [],
-      emptiedNodes: [],
-      assumptions: [],
-      spent: { ...this.#spent, evictions: [...this.#spent.evictions, ...this.#evictions.values()] },
-      warnings: [...this.#warnings],
-      strategies: this.#turns.map((turn, i) => this.#summarize(turn, ends[i]!.evictions, ends[i]!.held)),
-      nodes: summarize(),
-      podCount: this.cluster.inventory.pods.length,
+      inventory,
+      budgets,
+      availability,
+      now,
+      priorityThreshold: priorityThresholdOf(profile.evictor, inventory),
     };
   }
 
-  #warn(profile: Profile, plugin: string, message: string): void {
-    this.#warnings.add(`profile ${profile.name}: ${plugin} ${message}`);
+  /** `alsoSteered` names nodes to steer besides those that the strategies ask for. */
+  *run(alsoSteered: readonly string[], observer?: Observer): Work<Plan> {
+    const { cluster, spent, policy } = this.stage;
+    this.#steer({ purpose: 'relieve', nodes: alsoSteered.map((name) => cluster.node(name)!) });
+    if (policy.execution.steer) for (const { pass } of this.#turns) if (pass.steer) this.#steer(yield* pass.steer());
+    for (const turn of this.#turns) {
+      observer?.beforeTurn(turn);
+      yield* this.#play(turn, observer);
+    }
+
+    const { evictions, held } = this.#decisions;
+    const steering = evictions.length > 0 ? [...this.#steering].sort(([a], [b]) => a.index - b.index) : [];
+    return {
+      evictions,
+      held,
+      steering: steering.map(([{ name }, purpose]) => ({ node: name, purpose })),
+      emptiedNodes: this.#emptiedBy(evictions.map(({ pod }) => pod)),
+      assumptions: this.scoring.assumptions,
+      spent: { ...spent, evictions: [...spent.evictions, ...evictions] },
+      warnings: [...this.#warnings],
+      strategies: this.#turns.map((turn) => this.#decisions.summarize(turn)),
+      nodes: this.#nodes.summarize(),
+      podCount: cluster.inventory.pods.length,
+    };
+  }
+
+  #steer({ purpose, nodes }: Steering): void {
+    for (const node of nodes.filter(this.stage.canSteer)) {
+      this.stage.placement.steer(node);
+      if (this.#steering.get(node) !== 'empty') this.#steering.set(node, purpose);
+    }
+  }
+
+  *#play(turn: Turn, observer?: Observer): Work<void> {
+    const rival = this.scoring.rivalOf(turn.strategy);
+    const hasBeenProbed = this.stage.spent.evictions.some(
+      ({ probe, strategy }) => probe && strategy === turn.strategy.name,
+    );
+    const probes = rival && !hasBeenProbed ? new Probes(this.stage, turn.landings.scheduler, rival) : undefined;
+    const proposals = turn.pass.propose();
+    for (let next = proposals.next(); !next.done; yield PAUSE)
+      next = proposals.next(next.value && this.#settle(turn, next.value, probes, observer));
+    for (const [pod, test] of probes?.chosen ?? []) this.#decisions.markProbe(pod, test);
+  }
+
+  /** Returns the possible landings, or undefined if the pod stays. */
+  #settle(turn: Turn, proposal: Proposal, probes?: Probes, observer?: Observer): readonly Node[] | undefined {
+    const { pod } = proposal;
+    // These have no place in a report: one is in it already, and the other does not exist.
+    if (this.#decisions.isTaken(pod) || this.stage.cluster.isPredicted(pod)) return undefined;
+    const mayGo = probes && proposal.kind === 'move' && !this.judge.objectionTo(turn, proposal, 'now');
+    const probeTest = mayGo ? probes.testFor(pod) : undefined;
+    const verdict = this.judge.settle(turn, proposal);
+    observer?.onVerdict?.(turn, proposal, verdict);
+    if (isObjection(verdict)) {
+      this.#decisions.hold(turn, proposal, verdict);
+      return undefined;
+    }
+    this.#decisions.evict(turn, proposal, verdict);
+    if (probeTest) probes?.offer(pod, probeTest, verdict);
+    return verdict.landing.possible;
+  }
+
+  #emptiedBy(victims: readonly Pod[]): string[] {
+    const { cluster, predictsLandings } = this.stage;
+    if (!predictsLandings) return [];
+    const sources = new Set(
+      victims.filter((pod) => isTenant(pod) && !pod.state.finished).map((pod) => cluster.nodeOf(pod)),
+    );
+    return cluster.nodes
+      .filter((node) => sources.has(node) && !cluster.podsOn(node).some(isTenant))
+      .map(({ name }) => name);
+  }
+
+  #warn(profile: Profile, message: string): void {
+    this.#warnings.add(`profile ${profile.name}: ${message}`);
+  }
+
+  #earlierMovesOf(profile: Profile, strategy: Strategy): Run['earlier'] {
+    const { cluster, spent } = this.stage;
+    const [sources, landings] = [new Map<Node, number>(), new Set<Node>()];
+    for (const eviction of spent.evictions) {
+      if (eviction.profile !== profile.name || eviction.strategy !== strategy.name) continue;
+      const [from, to] = [eviction.pod.nodeName, eviction.premises.seatedOn].map((name) => cluster.node(name ?? ''));
+      if (from) increment(sources, from);
+      if (to) landings.add(to);
+    }
+    return { sources, landings };
   }
 
   #startTurn(profile: Profile, strategy: Strategy, args: object): Turn {
-    const { cluster } = this;
-    const scheduler = strategy.assumes ? this.#schedulerFor(strategy.assumes) : this.scheduler;
-    const outOfScope = scopeOf(cluster, this.#selected, args);
-    const warn = (message: string) => this.#warn(profile, strategy.name, message);
+    const { stage, judge } = this;
+    const { cluster, placement, policy, now } = stage;
+    const scheduler = this.scoring.schedulerFor(strategy);
+    const covers = (node: Node) => !whoLeavesOut(node, policy, profile);
+    const whyOutOfScope = scopeOf(cluster, policy, profile, args);
+    const whyNoCandidate = (pod: Pod) => whyOutOfScope(pod) ?? whyOutOfReach(stage, strategy, pod);
+    const isCandidate = (pod: Pod) => !whyNoCandidate(pod) && !this.#decisions.isTaken(pod);
+    const warn = (message: string) => this.#warn(profile, `${strategy.name} ${message}`);
     for (const message of unmatchedInScope(cluster, args)) warn(message);
 
     const run: Run = {
       cluster,
       scheduler,
-      now: this.#now,
-      nodes: cluster.nodes.filter((node) => node.ready && this.#selected[node.index]),
-      inScope: (pod) => !outOfScope(pod),
-      candidates: () =>
-        cluster.inventory.pods.filter(
-          (pod) => !outOfScope(pod) && !outOfReach(cluster, strategy, pod) && !this.#evictions.has(pod),
-        ),
-      rehearse: (moves, when) => this.judge.rehearse(turn, moves, when),
+      now,
+      nodes: cluster.nodes.filter((node) => node.ready && covers(node)),
+      earlier: this.#earlierMovesOf(profile, strategy),
+      inScope: (pod) => !whyOutOfScope(pod),
+      isCandidate,
+      candidates: () => cluster.inventory.pods.filter(isCandidate),
+      objectionTo: (move, horizon) => judge.objectionTo(turn, move, horizon),
+      affordable: (groups, horizon) => judge.affordable(turn, groups, horizon),
+      rehearse: (moves, how) => judge.rehearse(turn, moves, how),
       warn,
-      note: (message) => void this.#notes.set(turn, message),
+      note: (message) => this.#decisions.note(turn, message),
     };
-    const turn: Turn = {
-      profile: profile.name,
-      strategy,
-      evictor: profile.evictor,
-      facts: this.factsFor(profile),
-      landings: new Landings(cluster, scheduler),
-      pass: strategy.start(run, args),
-      outOfScope,
-    };
+    const facts = this.factsFor(profile);
+    const landings = new Landings(cluster, placement, scheduler);
+    const turn: Turn = { profile, strategy, facts, landings, covers, whyNoCandidate, pass: strategy.start(run, args) };
     return turn;
   }
-
-  #record({ profile, strategy }: Turn, { pod, kind, reason }: Proposal, landing: Landing, heldInTurn: Held[]): void {
-    if (isRefused(landing)) {
-      const held = {
-        pod,
-        profile,
-        strategy: strategy.name,
-        wanted: reason,
-        rule: landing.rule,
-        reason: landing.reason,
-      };
-      heldInTurn.push(held);
-      if (!this.#held.has(pod)) this.#held.set(pod, held);
-      return;
-    }
-    const [budget] = this.judge.allowances.budgetsOf(pod);
-    const landsOn = landing.map(({ name }) => name);
-    this.#held.delete(pod);
-    this.#evictions.set(pod, {
-      pod,
-      profile,
-      strategy: strategy.name,
-      kind,
-      reason,
-      landsOn,
-      budget: budget && fullName(budget),
-      wave: (this.#spent.evictions.at(-1)?.wave ?? 0) + 1,
-      outage: false,
-      surge: false,
-      probe: false,
-      premises: { needsPlace: landsOn.length > 0, dependsOn: [], servingSiblings: 0, predecessors: [] },
-    });
-  }
-
-  #summarize(turn: Turn, evictions: number, wanted: readonly Held[]): StrategySummary {
-    const held = count(wanted, ({ pod }) => !this.#evictions.has(pod));
-    const note =
-      evictions + held > 0 ? undefined : (this.#notes.get(turn) ?? 'no pod in scope is left that it would take');
-    return {
-      profile: turn.profile,
-      strategy: turn.strategy.name,
-      evictions,
-      held,
-      note,
-      thresholds: turn.pass.thresholds?.(),
-    };
-  }
 }
-
-/** Pure and synchronous: the same input gives the same plan. `now` is in milliseconds since the epoch. */
-export const plan = (
-  policy: Policy,
-  inventory: Inventory,
-  now: number,
-  options?: PlanOptions,
-  observer?: Observer,
-): Plan => new Planner(policy, inventory, now, options).run(observer);

@@ -33,24 +33,19 @@ export interface PrometheusProvider {
 
 export interface Profile {
   readonly name: string;
+  /** Narrows the policy's own. */
+  readonly nodeSelector: Selector;
   readonly evictor: Evictor;
   /** The enabled strategies of both phases, each phase in `enabled` order, with args that passed their schema. */
   readonly strategies: readonly { readonly strategy: Strategy; readonly args: object }[];
 }
 
-export type ProtectionName =
-  | 'PodsWithLocalStorage'
-  | 'DaemonSetPods'
-  | 'SystemCriticalPods'
-  | 'FailedBarePods'
-  | 'PodsWithPVC'
-  | 'PodsWithoutPDB'
-  | 'PodsWithResourceClaims';
-
 /** DefaultEvictor's args. The older booleans are already folded into `protections`. */
 export interface Evictor {
-  readonly protections: ReadonlySet<ProtectionName>;
+  readonly protections: ReadonlySet<string>;
   readonly protectedStorageClasses: readonly string[];
+  /** Whether a volume of this name is not local storage, whatever its type. */
+  readonly isIgnoredVolume: (name: string) => boolean;
   readonly labelSelector: Selector;
   readonly namespaceLabelSelector: Selector;
   readonly priorityThreshold?: { readonly value: number } | { readonly name: string };

@@ -1,10 +1,10 @@
 // What the planner returns: plain data, in a repeatable order. Text in it may come from the cluster, unescaped.
 import type { Amounts, Pod } from '../model/pod.ts';
 import type { Objection, Rule } from '../model/rules.ts';
-import type { Thresholds } from '../strategy-kit/strategy.ts';
+import type { Standing, Steering, Thresholds } from '../strategy-kit/strategy.ts';
 import type { WorkloadName } from '../model/workloads.ts';
 
-export type { Objection, Rule, Thresholds, WorkloadName };
+export type { Objection, Rule, Standing, Thresholds, WorkloadName };
 
 export interface Plan {
   /** In the order in which to apply them: each landing was predicted with the earlier ones in place. */
@@ -33,14 +33,15 @@ export interface Spent {
   readonly originals?: ReadonlySet<string>;
   /** Workloads that lose no more pods in this run, by key, each with a predicate on its pods that says why. */
   readonly stoppedWorkloads: ReadonlyMap<string, string>;
+  /** The keys of the workloads whose replacements the run is still waiting for. */
+  readonly waitingWorkloads?: ReadonlySet<string>;
 }
 
 export const NOTHING_SPENT: Spent = { evictions: [], stoppedWorkloads: new Map() };
 
 export interface SteeredNode {
   readonly node: string;
-  /** A node being emptied keeps its taint once it is empty. A relieved one loses it when the replacements are bound. */
-  readonly purpose: 'empty' | 'relieve';
+  readonly purpose: Steering['purpose'];
 }
 
 interface Decision {
@@ -92,8 +93,6 @@ export interface Premises {
 export interface Held extends Decision, Objection {
   /** Why the strategy wanted the pod. */
   readonly wanted: string;
-  /** The change that would release the pod. Absent if there is none. */
-  readonly setting?: string;
 }
 
 /** What the same policy would go on to do once a plan's replacements serve. */
@@ -133,8 +132,6 @@ export interface NodeSummary {
   /** How each utilization strategy that covers the node sees it. */
   readonly verdicts: readonly NodeStanding[];
 }
-
-export type Standing = 'over' | 'under' | 'between' | 'unmeasured';
 
 export interface NodeStanding {
   readonly profile: string;

@@ -1,8 +1,19 @@
+import type { Mapping } from '../mapping.ts';
+import { listedIn } from '../model/name-pattern.ts';
 import { fromLabelSelector } from '../model/selector.ts';
 import { parseDuration } from '../model/time.ts';
-import type { Evictor, ProtectionName } from '../plan/policy.ts';
-import { SYSTEM_CRITICAL_PRIORITY } from '../plan/protections.ts';
-import { checkSelector, choices, flag, labelSelector, problemIf, warningIf, wholeNumber } from '../schema/args.ts';
+import type { Evictor } from '../plan/policy.ts';
+import { SWITCHES, SYSTEM_CRITICAL_PRIORITY } from '../plan/protections.ts';
+import {
+  checkSelector,
+  choices,
+  flag,
+  labelSelector,
+  names,
+  problemIf,
+  warningIf,
+  wholeNumber,
+} from '../schema/args.ts';
 import type { Infer } from '../schema/infer.ts';
 import { quote, type Problem } from './problems.ts';
 import { parseSelector } from './selector-string.ts';
@@ -10,29 +21,22 @@ import { duration, selectorString } from './values.ts';
 
 export const EVICTOR = 'DefaultEvictor';
 
-const ON_BY_DEFAULT = ['PodsWithLocalStorage', 'DaemonSetPods', 'SystemCriticalPods', 'FailedBarePods'] as const;
-const OFF_BY_DEFAULT = ['PodsWithPVC', 'PodsWithoutPDB', 'PodsWithResourceClaims'] as const;
+const ON_BY_DEFAULT = SWITCHES.filter(({ isOnByDefault }) => isOnByDefault).map(({ name }) => name);
+const OFF_BY_DEFAULT = SWITCHES.filter(({ isOnByDefault }) => !isOnByDefault).map(({ name }) => name);
 
-/** Each of these, when true, switches its protection from the default. */
-export const OLDER_SWITCHES = {
-  evictLocalStoragePods: 'PodsWithLocalStorage',
-  evictDaemonSetPods: 'DaemonSetPods',
-  evictSystemCriticalPods: 'SystemCriticalPods',
-  evictFailedBarePods: 'FailedBarePods',
-  ignorePvcPods: 'PodsWithPVC',
-  ignorePodsWithoutPDB: 'PodsWithoutPDB',
-} as const;
-type OlderSwitch = keyof typeof OLDER_SWITCHES;
+/** Each of these args, when true, switches its protection from the default. */
+export const OLDER_SWITCHES: Readonly<Record<string, string>> = Object.fromEntries(
+  SWITCHES.flatMap(({ name, olderArg }) => (olderArg ? [[olderArg, name]] : [])),
+);
 
-export const listFor = (name: ProtectionName) =>
-  (ON_BY_DEFAULT as readonly string[]).includes(name) ? 'defaultDisabled' : 'extraEnabled';
+export const listFor = (name: string) => (ON_BY_DEFAULT.includes(name) ? 'defaultDisabled' : 'extraEnabled');
 
-const olderFlags = Object.fromEntries(
+const olderFlags: object = Object.fromEntries(
   Object.entries(OLDER_SWITCHES).map(([key, name]) => [
     key,
     flag(`The older way to list ${name} in ${listFor(name)}.`),
   ]),
-) as Record<OlderSwitch, ReturnType<typeof flag>>;
+);
 
 export const closed = <const Properties>(properties: Properties) =>
   ({ type: 'object', additionalProperties: false, properties }) as const;
@@ -52,7 +56,7 @@ export const evictorSchema = {
     nodeFit: {
       type: 'boolean',
       description:
-        'For removals. Unset: a Ready pod needs some node to fit. true: any pod needs another node. false: no check.',
+        'For removals. Unset: a pod that is not broken needs some node to fit. true: any pod needs another node. false: no check.',
     },
     nodeSelector: { ...selectorString, default: '', description: 'The nodes that nodeFit: true tries.' },
     minReplicas: { ...wholeNumber('Pods stay once their workload has fewer live pods than this.'), default: 0 },
@@ -70,6 +74,9 @@ export const evictorSchema = {
       defaultDisabled: { ...choices(ON_BY_DEFAULT, 'Protections to turn off.'), uniqueItems: true },
       extraEnabled: { ...choices(OFF_BY_DEFAULT, 'Protections to turn on.'), uniqueItems: true },
       config: closed({
+        PodsWithLocalStorage: closed({
+          ignoredVolumes: names('Volumes that do not count as local storage, by name. * stands for any text.'),
+        }),
         PodsWithPVC: closed({
           protectedStorageClasses: {
             type: 'array',
@@ -88,14 +95,14 @@ export const evictorSchema = {
 } as const;
 export type EvictorArgs = Infer<typeof evictorSchema>;
 
-const switchesOn = (args: EvictorArgs) => (Object.keys(OLDER_SWITCHES) as OlderSwitch[]).filter((key) => args[key]);
+const switchesOn = (args: EvictorArgs) => Object.keys(OLDER_SWITCHES).filter((key) => (args as Mapping)[key]);
 const listed = ({ podProtections: lists }: EvictorArgs) => [
   ...(lists?.defaultDisabled ?? []),
   ...(lists?.extraEnabled ?? []),
 ];
 const storageClasses = (args: EvictorArgs) => args.podProtections?.config?.PodsWithPVC?.protectedStorageClasses ?? [];
 
-function protectionsOf(args: EvictorArgs): Set<ProtectionName> {
+function protectionsOf(args: EvictorArgs): Set<string> {
   const switched = new Set([...listed(args), ...switchesOn(args).map((key) => OLDER_SWITCHES[key])]);
   return new Set([
     ...ON_BY_DEFAULT.filter((name) => !switched.has(name)),
@@ -117,7 +124,7 @@ export function checkEvictor(args: EvictorArgs): Problem[] {
       problemIf(
         listed(args).length,
         [key],
-        `${key} cannot be used with podProtections; add ${OLDER_SWITCHES[key]} to podProtections.${listFor(OLDER_SWITCHES[key])} instead`,
+        `${key} cannot be used with podProtections; add ${OLDER_SWITCHES[key]} to podProtections.${listFor(OLDER_SWITCHES[key]!)} instead`,
       ),
     ),
     ...problemIf(
@@ -151,6 +158,7 @@ export function toEvictor(args: EvictorArgs): Evictor {
   return {
     protections: protectionsOf(args),
     protectedStorageClasses: storageClasses(args).map((storageClass) => storageClass.name),
+    isIgnoredVolume: listedIn(args.podProtections?.config?.PodsWithLocalStorage?.ignoredVolumes ?? []),
     labelSelector: fromLabelSelector(args.labelSelector ?? {}),
     namespaceLabelSelector: fromLabelSelector(args.namespaceLabelSelector ?? {}),
     priorityThreshold: name ? { name } : value === undefined ? undefined : { value },

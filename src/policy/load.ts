@@ -58,6 +58,7 @@ function toPolicy(document: PolicyDocument): Policy {
     prometheus: prometheus && { url: prometheus.url, secret: prometheus.authToken?.secretReference },
     profiles: document.profiles.map((profile, i) => ({
       name: profile.name || `#${i + 1}`,
+      nodeSelector: parseSelector(profile.nodeSelector)!,
       evictor: toEvictor(argsIn(profile, EVICTOR) as EvictorArgs),
       strategies: enabledIn(profile).map((name) => ({ strategy: STRATEGIES.get(name)!, args: argsIn(profile, name) })),
     })),

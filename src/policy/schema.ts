@@ -34,6 +34,7 @@ const pluginConfig = {
 
 const profile = closed({
   name: { type: 'string', description: 'Labels the report, Events and metrics.' },
+  nodeSelector: { ...selectorString, default: '', description: "Narrows the policy's nodeSelector for this profile." },
   pluginConfig: {
     type: 'array',
     items: pluginConfig,

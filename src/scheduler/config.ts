@@ -76,3 +76,9 @@ export const scoringBy = (type: ScoringType, profile = DEFAULT_PROFILE): Schedul
   ...profile,
   scoring: { ...profile.scoring, type },
 });
+
+/** GKE's optimize-utilization autoscaling profile gives pods this scheduler. Its exact weights are not published. */
+export const GKE_PACKING_PROFILE: SchedulerProfile = {
+  ...scoringBy('MostAllocated'),
+  schedulerName: 'gke.io/optimize-utilization-scheduler',
+};

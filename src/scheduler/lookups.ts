@@ -1,13 +1,13 @@
-import type { Cluster } from '../model/cluster.ts';
+import type { Cluster, Measure } from '../model/cluster.ts';
 import { count, lazy, memo } from '../model/collections.ts';
-import { selectorsByNamespace } from '../model/label-index.ts';
 import { blockingTaint, formatTaint, preferenceFor, selects, tolerates, type Node } from '../model/node.ts';
 import type { NodePreferences, NodeSelection, Toleration } from '../model/pod.ts';
+import { Presence, type View } from '../model/view.ts';
+import { portUsersIn } from './ports.ts';
 import { PodTerms } from './pod-terms.ts';
+import { SpreadCounts } from './spread-counts.ts';
 import { Storage } from './storage.ts';
-
-/** Each entry is an array as long as the node list. */
-const CACHED_RULES = 1000;
+import { CACHED_RULES, usableNodesIn } from './usable-nodes.ts';
 
 /** Answers that many pods share, worked out on first use. */
 export function createLookups(cluster: Cluster) {
@@ -19,32 +19,31 @@ export function createLookups(cluster: Cluster) {
     const taint = blockingTaint(tolerations, node);
     return taint && `node(s) had untolerated taint ${formatTaint(taint)}`;
   });
-  let rulesSeen = 0;
 
   return {
-    /** A short name for a shared object, to use in the name of a tally. */
-    idOf: memo((_rules: object) => ++rulesSeen),
     selected,
     preference: byNode<NodePreferences, number>(preferenceFor),
     hardTaint,
-    /** Whether such a pod could ever be placed on a node, room and other pods aside. */
-    usable(selection: NodeSelection, tolerations: readonly Toleration[]) {
-      const matching = selected(selection);
-      const tainted = hardTaint(tolerations);
-      return ({ index, ready, cordoned }: Node) => ready && !cordoned && matching[index]! && !tainted[index];
-    },
+    usableBy: usableNodesIn(cluster, { selected, hardTaint }),
     softTaints: byNode((tolerations: readonly Toleration[], node) =>
       count(node.taints, (taint) => taint.effect === 'PreferNoSchedule' && !tolerates(tolerations, taint)),
     ),
     anySoftTaint: nodes.some((node) => node.taints.some((taint) => taint.effect === 'PreferNoSchedule')),
     anyCordoned: nodes.some((node) => node.cordoned),
+    anyBeingRemoved: nodes.some((node) => node.isBeingRemoved),
+    anyPlaceholder: lazy(() => cluster.cohorts.some(({ spec }) => spec.isPlaceholder)),
     lowestPriority: lazy(() =>
       cluster.cohorts.reduce((lowest, { spec }) => Math.min(lowest, spec.priority ?? 0), Infinity),
     ),
+    /** The cluster once every pod below a priority has been preempted. */
+    fromPriority: memo((priority: number): View => ({
+      upTo: Presence.leaving,
+      includes: (spec) => (spec.priority ?? 0) >= priority,
+    })),
+    scoringRequest: memo((resource: string): Measure => ({ ofSpec: (spec) => spec.scoringRequests[resource]! })),
     nodesWithImage: memo((name: string) => new Set(inventory.images.get(name)?.nodes), CACHED_RULES),
-    /** How many domains take part in a kind of spread constraint. */
-    domainCounts: new Map<string, number>(),
-    services: lazy(() => selectorsByNamespace(inventory.services)),
+    portUsers: portUsersIn(cluster),
+    spreads: new SpreadCounts(cluster),
     podTerms: new PodTerms(cluster),
     storage: new Storage(cluster),
   };

@@ -1,12 +1,14 @@
 // The plugins that match a pod against a node's own labels, taints and ports.
 import { memo } from '../model/collections.ts';
 import { toPreferences, toSelection } from '../model/constraints.ts';
+import { STEERING_TAINT } from '../model/marks.ts';
 import { tolerates } from '../model/node.ts';
-import type { HostPort } from '../model/pod.ts';
 import type { SchedulerProfile } from './config.ts';
-import { range, scoresOf, type Filter, type Scorer } from './plugin.ts';
+import type { Filter, Scorer } from './plugin.ts';
+import { range, scoresOf } from './scores.ts';
 
 const CORDON = { key: 'node.kubernetes.io/unschedulable', value: '', effect: 'NoSchedule' };
+const STEERING = { key: STEERING_TAINT, value: '', effect: 'PreferNoSchedule' };
 
 const addedAffinity = memo(
   ({ addedAffinity: affinity }: SchedulerProfile) => ({
@@ -35,20 +37,13 @@ export const nodeAffinityFilter: Filter = ({ pod, profile, lookups }) => {
   };
 };
 
-const clash = (a: HostPort, b: HostPort) =>
-  a.port === b.port && a.protocol === b.protocol && (a.ip === b.ip || a.ip === '0.0.0.0' || b.ip === '0.0.0.0');
-
-export const portFilter: Filter = ({ pod, view, cluster }) => {
+export const portFilter: Filter = ({ pod, view, lookups }) => {
   if (pod.spec.hostPorts.length === 0) return undefined;
-  const taken = pod.spec.hostPorts.map((wanted) =>
-    cluster.totalBySpec(
-      `port ${JSON.stringify(wanted)}`,
-      view,
-      (spec) => +spec.hostPorts.some((used) => clash(used, wanted)),
-    ),
-  );
-  return ({ index }) =>
-    taken.some((users) => users[index]) ? "node(s) didn't have free ports for the requested pod ports" : undefined;
+  const taken = pod.spec.hostPorts.map(lookups.portUsers(view));
+  return (node) =>
+    taken.some((users) => users.at(node) > 0)
+      ? "node(s) didn't have free ports for the requested pod ports"
+      : undefined;
 };
 
 function shareOfLargest(raw: Float64Array): Float64Array | undefined {
@@ -56,10 +51,12 @@ function shareOfLargest(raw: Float64Array): Float64Array | undefined {
   return max > 0 ? raw.map((value) => Math.floor((100 * value) / max)) : undefined;
 }
 
-export const taintScore: Scorer = ({ pod, lookups }, nodes) => {
-  if (!lookups.anySoftTaint) return undefined;
-  const untolerated = lookups.softTaints(pod.spec.tolerations);
-  return shareOfLargest(scoresOf(nodes, ({ index }) => untolerated[index]!))?.map((share) => 100 - share);
+export const taintScore: Scorer = ({ pod, cluster: { steered }, lookups }, nodes) => {
+  const isSteered = steered.size > 0 && !tolerates(pod.spec.tolerations, STEERING);
+  if (!lookups.anySoftTaint && !isSteered) return undefined;
+  const others = lookups.softTaints(pod.spec.tolerations);
+  const untolerated = scoresOf(nodes, (node) => others[node.index]! + (isSteered && steered.has(node) ? 1 : 0));
+  return shareOfLargest(untolerated)?.map((share) => 100 - share);
 };
 
 export const nodeAffinityScore: Scorer = ({ pod, profile, lookups }, nodes) => {

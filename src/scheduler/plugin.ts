@@ -1,6 +1,7 @@
-import type { Cluster, View } from '../model/cluster.ts';
+import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
+import type { View } from '../model/view.ts';
 import type { SchedulerProfile } from './config.ts';
 import type { Lookups } from './lookups.ts';
 
@@ -21,21 +22,3 @@ export type Filter = (cycle: Cycle) => NodeTest | undefined;
 
 /** Gives each node 0 to 100. Returns nothing if every node would get the same. */
 export type Scorer = (cycle: Cycle, nodes: readonly Node[]) => Float64Array | undefined;
-
-/** Scores are typed arrays throughout: V8 would compile the scorers anew for each kind of plain array that they met. */
-export function scoresOf(nodes: readonly Node[], score: (node: Node) => number): Float64Array {
-  const scores = new Float64Array(nodes.length);
-  for (let i = 0; i < scores.length; i++) scores[i] = score(nodes[i]!);
-  return scores;
-}
-
-export function range(values: Float64Array): { min: number; max: number } {
-  let min = Infinity;
-  let max = -Infinity;
-  for (let i = 0; i < values.length; i++) {
-    const value = values[i]!;
-    if (value < min) min = value;
-    if (value > max) max = value;
-  }
-  return { min, max };
-}

@@ -1,27 +1,28 @@
-import type { Tally } from '../model/tally.ts';
-import { range, scoresOf, type Filter, type Scorer } from './plugin.ts';
+import type { Count } from '../model/tally.ts';
+import type { Filter, Scorer } from './plugin.ts';
+import { range } from './scores.ts';
 
-const occupied = (tally: Tally) => tally.counts.size > 0;
+const occupied = (count: Count) => count.total > 0;
 
 export const podAffinityFilter: Filter = ({ pod, view, lookups: { podTerms } }) => {
   const { affinity, antiAffinity } = pod.spec;
-  const attracting = affinity.map(({ topologyKey }) => podTerms.matchingPods(affinity, topologyKey, view));
-  const repelling = antiAffinity.map((term) => podTerms.matchingPods([term], term.topologyKey, view)).filter(occupied);
+  const attracting = podTerms.attracting(affinity, view);
+  const repelling = antiAffinity.map((term) => podTerms.matching(term, view)).filter(occupied);
   const objecting = podTerms
-    .aimedAt(pod)
+    .aimedAt(pod, view)
     .filter(({ effect }) => effect === 'repels')
-    .map((carried) => podTerms.carriersOf(carried, view))
+    .map(({ count }) => count)
     .filter(occupied);
   if (attracting.length + repelling.length + objecting.length === 0) return undefined;
 
   // The first pod of a group that attracts itself may go anywhere.
   const isFirst = !attracting.some(occupied) && affinity.every((term) => podTerms.matches(term, pod));
   return (node) => {
-    for (const tally of attracting)
-      if (isFirst ? !tally.covers(node) : tally.at(node) === 0) return "node(s) didn't match pod affinity rules";
-    for (const tally of repelling) if (tally.at(node)) return "node(s) didn't match pod anti-affinity rules";
-    for (const tally of objecting)
-      if (tally.at(node)) return "node(s) didn't satisfy existing pods anti-affinity rules";
+    for (const count of attracting)
+      if (isFirst ? !count.covers(node) : count.at(node) === 0) return "node(s) didn't match pod affinity rules";
+    for (const count of repelling) if (count.at(node) > 0) return "node(s) didn't match pod anti-affinity rules";
+    for (const count of objecting)
+      if (count.at(node) > 0) return "node(s) didn't satisfy existing pods anti-affinity rules";
     return undefined;
   };
 };
@@ -29,19 +30,16 @@ export const podAffinityFilter: Filter = ({ pod, view, lookups: { podTerms } }) 
 export const podAffinityScore: Scorer = ({ pod, view, profile, lookups: { podTerms } }, nodes) => {
   const { weightedTerms } = pod.spec;
   if (profile.ignorePreferredTermsOfExistingPods && weightedTerms.length === 0) return undefined;
-  const own = weightedTerms.map(({ weight, term }) => ({
-    weight,
-    tally: podTerms.matchingPods([term], term.topologyKey, view),
+  const own = weightedTerms.map(({ weight, term }) => ({ weight, count: podTerms.matching(term, view) }));
+  const others = podTerms.aimedAt(pod, view).map(({ effect, count }) => ({
+    weight: effect === 'repels' ? 0 : effect === 'attracts' ? profile.hardPodAffinityWeight : effect,
+    count,
   }));
-  const others = podTerms.aimedAt(pod).flatMap((carried) => {
-    const { effect } = carried;
-    const weight = effect === 'repels' ? 0 : effect === 'attracts' ? profile.hardPodAffinityWeight : effect;
-    return weight ? [{ weight, tally: podTerms.carriersOf(carried, view) }] : [];
-  });
-  const pulls = [...own, ...others].filter(({ tally }) => occupied(tally));
+  const pulls = [...own, ...others].filter(({ weight, count }) => weight !== 0 && occupied(count));
   if (pulls.length === 0) return undefined;
 
-  const raw = scoresOf(nodes, (node) => pulls.reduce((sum, { weight, tally }) => sum + weight * tally.at(node), 0));
+  const raw = new Float64Array(nodes.length);
+  for (const { weight, count } of pulls) for (let i = 0; i < raw.length; i++) raw[i]! += weight * count.at(nodes[i]!);
   const { min, max } = range(raw);
   return max > min ? raw.map((value) => Math.trunc(100 * ((value - min) / (max - min)))) : undefined;
 };

@@ -1,6 +1,7 @@
 import { amountOf } from '../model/pod.ts';
 import type { SchedulerProfile } from './config.ts';
-import { scoresOf, type Cycle, type Filter, type Scorer } from './plugin.ts';
+import type { Cycle, Filter, Scorer } from './plugin.ts';
+import { scoresOf } from './scores.ts';
 
 const ALWAYS_SCORED = ['cpu', 'memory', 'ephemeral-storage'];
 
@@ -25,15 +26,13 @@ export const resourceFilter: Filter = ({ pod, view, profile, cluster }) => {
 };
 
 /** The numbers behind one scored resource. An extended resource that the pod does not request is left out. */
-function gauge({ pod, view, cluster }: Cycle, name: string, withStandIns: boolean) {
+function gauge({ pod, view, cluster, lookups }: Cycle, name: string, withStandIns: boolean) {
   const standsIn = withStandIns && (name === 'cpu' || name === 'memory');
   // NodeResourcesFit scores the incoming pod by its containers alone, though it counts pod-level requests once seated.
   const { requests, scoringRequests, containerScoringRequests } = pod.spec;
   const amount = amountOf(standsIn ? (containerScoringRequests ?? scoringRequests) : requests, name);
   if (name === 'pods' || (amount === 0 && !ALWAYS_SCORED.includes(name))) return [];
-  const used = standsIn
-    ? cluster.totalBySpec(`scoring ${name}`, view, (spec) => spec.scoringRequests[name]!)
-    : cluster.requested(name, view);
+  const used = standsIn ? cluster.total(lookups.scoringRequest(name), view) : cluster.requested(name, view);
   return [{ amount, used, room: cluster.allocatable(name) }];
 }
 

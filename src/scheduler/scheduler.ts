@@ -1,15 +1,22 @@
-import { View, type Cluster } from '../model/cluster.ts';
-import { compareText, getOrMake, increment, NONE } from '../model/collections.ts';
+import type { Cluster, Measure } from '../model/cluster.ts';
+import { compareText, getOrMake, increment, memo, NONE } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
-import { fullName, isOwnedBy, type Pod } from '../model/pod.ts';
-import { DEFAULT_PROFILE, scoringBy, type FilterPlugin, type SchedulerProfile, type ScorePlugin } from './config.ts';
+import { fullName, isOwnedBy, type Amounts, type Pod } from '../model/pod.ts';
+import { View } from '../model/view.ts';
+import {
+  DEFAULT_PROFILE,
+  GKE_PACKING_PROFILE,
+  type FilterPlugin,
+  type SchedulerProfile,
+  type ScorePlugin,
+} from './config.ts';
 import { createLookups, type Lookups } from './lookups.ts';
 import * as nodeRules from './node-rules.ts';
-import { range, type Cycle, type Filter, type NodeTest, type Scorer } from './plugin.ts';
+import type { Cycle, Filter, NodeTest, Scorer } from './plugin.ts';
 import { podAffinityFilter, podAffinityScore } from './pod-affinity.ts';
-import { preemptionTarget } from './preemption.ts';
 import { balanceScore, fitScore, resourceFilter } from './resources.ts';
 import { ALWAYS_SOUGHT, hash, sampleSize, searchOrder } from './sampling.ts';
+import { range } from './scores.ts';
 import { spreadFilter, spreadScore } from './spread.ts';
 import { attachLimitFilter, exclusiveClaimFilter, volumeAffinityFilter, volumeZoneFilter } from './volumes.ts';
 
@@ -37,6 +44,9 @@ const SCORERS: Record<ScorePlugin, Scorer> = {
   ImageLocality: nodeRules.imageScore,
 };
 
+/** Without a pod's containers, how much room it takes is unknown. */
+const UNREADABLE: Measure = { ofPod: ({ problem, spec }) => (problem && spec.images.length === 0 ? 1 : 0) };
+
 /** kube-scheduler's filters and scores, asked about a new pod that is like a given one. */
 export class Scheduler {
   readonly lookups: Lookups;
@@ -44,34 +54,38 @@ export class Scheduler {
   readonly #profiles: Map<string, SchedulerProfile>;
   readonly #order: readonly Node[];
   readonly #unsafe: readonly (string | undefined)[];
-  #roomy = { version: 0, byRequests: new Map<string, Node[]>() };
+  /** For the latest placement only: by profile and requests, the first nodes with room. */
+  readonly #roomyAt = memo((_version: number) => memo((_: SchedulerProfile) => new Map<Amounts, Node[]>()), 1);
 
   constructor(cluster: Cluster, profiles: readonly SchedulerProfile[] = NONE, lookups = createLookups(cluster)) {
     this.lookups = lookups;
     this.#cluster = cluster;
-    this.#profiles = new Map([DEFAULT_PROFILE, ...profiles].map((profile) => [profile.schedulerName, profile]));
+    this.#profiles = new Map([DEFAULT_PROFILE, GKE_PACKING_PROFILE, ...profiles].map((it) => [it.schedulerName, it]));
     this.#order = searchOrder(cluster.nodes);
-    // Without a pod's containers, how much room it takes is unknown.
-    const unreadable = cluster.total('unreadable', View.draining, (pod) => +(!!pod.problem && !pod.spec.images.length));
+    const unreadable = cluster.total(UNREADABLE, View.draining);
     this.#unsafe = cluster.nodes.map(({ ready, index }) => {
       if (!ready) return 'node(s) were not Ready';
       return unreadable[index] ? 'node(s) held a pod that could not be read' : undefined;
     });
   }
 
-  /** The same scheduler, but spreading where this one packs, and packing where it does not. */
-  withOppositeScoring(): Scheduler {
-    const flipped = [...this.#profiles.values()].map((profile) =>
-      scoringBy(profile.scoring.type === 'LeastAllocated' ? 'MostAllocated' : 'LeastAllocated', profile),
-    );
-    return new Scheduler(this.#cluster, flipped, this.lookups);
+  /** Another scheduler's scores are unknown, so for its pods all nodes that fit tie. */
+  knowsScoringOf(pod: Pod): boolean {
+    return this.#profiles.has(pod.spec.schedulerName);
+  }
+
+  profileOf(pod: Pod): SchedulerProfile {
+    return this.#profiles.get(pod.spec.schedulerName) ?? DEFAULT_PROFILE;
   }
 
   /** What the pod depends on that is not modelled, if anything. */
   unknownOf(pod: Pod): string | undefined {
     if (pod.spec.hasResourceClaims) return 'device claims';
-    if (pod.volumes.unmodelled[0]) return `the ephemeral or in-tree volume ${pod.volumes.unmodelled[0]}`;
-    const unresolved = this.lookups.storage.mountsOf(pod).find(({ volume }) => !volume);
+    if (pod.volumes.unmodelled[0]) return `the in-tree volume ${pod.volumes.unmodelled[0]}`;
+    const { storage } = this.lookups;
+    const scratch = storage.scratchOf(pod).find(({ storageClass }) => !storageClass);
+    if (scratch) return `the ephemeral volume ${scratch.name}, whose storage class is unknown`;
+    const unresolved = storage.mountsOf(pod).find(({ volume }) => !volume);
     return unresolved && `the claim ${unresolved.name}, whose volume is unknown`;
   }
 
@@ -79,9 +93,7 @@ export class Scheduler {
   filter(pod: Pod, view: View): NodeTest {
     const cycle = this.#cycle(pod, view);
     const tests = cycle.profile.filters.flatMap((name) => FILTERS[name](cycle) ?? NONE);
-    const pinnedTo = isOwnedBy(pod, ['DaemonSet'])
-      ? pod.nodeName
-      : this.#cluster.workloads.controllerOf(pod)?.nodeName;
+    const pinnedTo = isOwnedBy(pod, ['DaemonSet']) ? pod.nodeName : this.#cluster.workloads.controllerOf(pod)?.nodeName;
     if (pinnedTo)
       tests.unshift((node) => (node.name === pinnedTo ? undefined : "node(s) didn't match the requested node name"));
     const unsafe = this.#unsafe;
@@ -94,6 +106,11 @@ export class Scheduler {
     };
   }
 
+  /** The topology spread filter alone. */
+  spreadFilter(pod: Pod): NodeTest | undefined {
+    return spreadFilter(this.#cycle(pod, View.live));
+  }
+
   /**
    * On a large cluster that is nearly full, the few nodes that the pod could get, which spares asking all the others.
    * Ask before taking the pod off its node, so that a run of refusals shares one answer.
@@ -102,19 +119,16 @@ export class Scheduler {
     const cycle = this.#cycle(pod, View.settled);
     const { nodes, version } = this.#cluster;
     if (nodes.length <= ALWAYS_SOUGHT || !cycle.profile.filters.includes('NodeResourcesFit')) return undefined;
-    if (this.#roomy.version !== version) this.#roomy = { version, byRequests: new Map() };
-    const roomy = getOrMake(
-      this.#roomy.byRequests,
-      `${cycle.profile.schedulerName} ${this.lookups.idOf(pod.spec.requests)}`,
-      () => {
-        const lacksRoom = resourceFilter(cycle)!;
-        const found: Node[] = [];
-        for (const node of nodes) if (!lacksRoom(node) && found.push(node) >= ALWAYS_SOUGHT) break;
-        return found;
-      },
-    );
+    const roomy = getOrMake(this.#roomyAt(version)(cycle.profile), pod.spec.requests, () => {
+      const lacksRoom = resourceFilter(cycle)!;
+      const found: Node[] = [];
+      for (let i = 0; i < nodes.length && found.length < ALWAYS_SOUGHT; i++)
+        if (!lacksRoom(nodes[i]!)) found.push(nodes[i]!);
+      return found;
+    });
     const own = this.#cluster.nodeOf(pod);
-    return roomy.length >= ALWAYS_SOUGHT ? undefined : own && !roomy.includes(own) ? [own, ...roomy] : roomy;
+    if (roomy.length >= ALWAYS_SOUGHT) return undefined;
+    return own && !roomy.includes(own) ? [own, ...roomy] : roomy;
   }
 
   /**
@@ -122,7 +136,7 @@ export class Scheduler {
    * known. So the two views start half the list apart, and the pod's own node is always among them.
    */
   sample(pod: Pod, view: View, test: NodeTest = this.filter(pod, view), order = this.#order): Node[] {
-    const sought = sampleSize(this.#order.length, this.#cycle(pod, view).profile.percentageOfNodesToScore);
+    const sought = sampleSize(this.#order.length, this.profileOf(pod).percentageOfNodesToScore);
     const start = hash(fullName(pod)) + (view === View.settled ? order.length >> 1 : 0);
     const own = this.#cluster.nodeOf(pod);
     const found = own && !test(own) ? [own] : [];
@@ -133,10 +147,10 @@ export class Scheduler {
     return found;
   }
 
-  /** Each node's total. Another scheduler's scores are unknown, so for its pods all nodes tie. */
+  /** Each node's total. */
   score(pod: Pod, view: View, nodes: readonly Node[]): Float64Array {
     const totals = new Float64Array(nodes.length);
-    if (nodes.length < 2 || !this.#profiles.has(pod.spec.schedulerName)) return totals;
+    if (nodes.length < 2 || !this.knowsScoringOf(pod)) return totals;
     const cycle = this.#cycle(pod, view);
     for (const [name, weight] of Object.entries(cycle.profile.weights)) {
       const scores = weight > 0 ? SCORERS[name as ScorePlugin](cycle, nodes) : undefined;
@@ -145,15 +159,32 @@ export class Scheduler {
     return totals;
   }
 
-  /** The nodes tied for the best score. */
+  /** The nodes tied for the best score, by name. */
   best(pod: Pod, view: View, nodes: readonly Node[] = this.sample(pod, view)): Node[] {
     const totals = this.score(pod, view, nodes);
     const { max } = range(totals);
-    return nodes.filter((_, i) => totals[i] === max);
+    return nodes.filter((_, i) => totals[i] === max).sort((a, b) => a.index - b.index);
   }
 
+  /**
+   * For a pod that fits nowhere: a node that would pass every filter once the pods of lower priority were gone.
+   * The scheduler would preempt them there.
+   */
   preemptionTarget(pod: Pod): Node | undefined {
-    return preemptionTarget(this.#cycle(pod, View.draining));
+    const { priority = 0, preempts } = pod.spec;
+    if (!preempts || priority <= this.lookups.lowestPriority()) return undefined;
+    const refusal = this.filter(pod, this.lookups.fromPriority(priority));
+    return this.#cluster.nodes.find((node) => !refusal(node));
+  }
+
+  /** Placeholders have a negative priority so that any ordinary pod takes their room. */
+  mayDisplacePlaceholders({ spec }: Pod): boolean {
+    return spec.preempts && (spec.priority ?? 0) >= 0 && this.lookups.anyPlaceholder();
+  }
+
+  /** The view in which the pod has the most room that it can get without harm to another. */
+  roomViewFor(pod: Pod): View {
+    return this.mayDisplacePlaceholders(pod) ? View.settledWithoutPlaceholders : View.settled;
   }
 
   /** Counts the refusals as the scheduler's own message does. */
@@ -172,7 +203,6 @@ export class Scheduler {
   }
 
   #cycle(pod: Pod, view: View): Cycle {
-    const profile = this.#profiles.get(pod.spec.schedulerName) ?? DEFAULT_PROFILE;
-    return { pod, view, profile, cluster: this.#cluster, lookups: this.lookups };
+    return { pod, view, profile: this.profileOf(pod), cluster: this.#cluster, lookups: this.lookups };
   }
 }

@@ -1,7 +1,8 @@
-import { View } from '../model/cluster.ts';
-import { groupBy } from '../model/collections.ts';
+import { count } from '../model/collections.ts';
 import { locationOf, REGION, ZONE } from '../model/node.ts';
+import { View } from '../model/view.ts';
 import type { Cycle, Filter } from './plugin.ts';
+import { CLAIM_COUNT } from './storage.ts';
 
 const volumesOf = ({ pod, lookups }: Cycle) => [
   ...new Set(lookups.storage.mountsOf(pod).flatMap(({ volume }) => volume ?? [])),
@@ -15,23 +16,30 @@ export const exclusiveClaimFilter: Filter = ({ pod, view, lookups: { storage } }
 };
 
 export const attachLimitFilter: Filter = (cycle) => {
-  const { view, cluster, lookups } = cycle;
+  const { pod, view, cluster, lookups } = cycle;
   const { storage } = lookups;
-  const drivers = [...groupBy(volumesOf(cycle), ({ driver }) => driver)].flatMap(([driver, volumes]) =>
-    driver ? [{ driver, volumes, limits: storage.attachLimit(driver) }] : [],
-  );
+  const existing = volumesOf(cycle);
+  const provisioners = storage.scratchOf(pod).map(({ storageClass }) => storageClass?.provisioner);
+  const drivers = [...new Set([...existing.map(({ driver }) => driver), ...provisioners])]
+    .filter((driver) => driver !== undefined)
+    .map((driver) => ({
+      driver,
+      volumes: existing.filter((volume) => volume.driver === driver),
+      newVolumes: count(provisioners, (provisioner) => provisioner === driver),
+      limits: storage.attachLimit(driver),
+    }));
   if (drivers.length === 0) return undefined;
-  const claims = cluster.total('claims', view, (pod) => pod.volumes.claims.length);
+  const claims = cluster.total(CLAIM_COUNT, view);
   const attachments = storage.attachmentCounts();
   return (node) => {
-    for (const { driver, volumes, limits } of drivers) {
+    for (const { driver, volumes, newVolumes, limits } of drivers) {
       const limit = limits[node.index]!;
       // The exact count is costly, and most nodes are far enough from their limit to do without it.
-      if (claims[node.index]! + attachments[node.index]! + volumes.length <= limit) continue;
+      if (claims[node.index]! + attachments[node.index]! + volumes.length + newVolumes <= limit) continue;
       const { mounted, attached } = storage.volumesOn(node, driver, view);
       // Until it is detached, a volume that no pod there uses counts both as attached and as new.
       if (view === View.settled) for (const volume of volumes) attached.delete(volume);
-      const added = volumes.filter((volume) => !mounted.has(volume)).length;
+      const added = newVolumes + count(volumes, (volume) => !mounted.has(volume));
       if (added > 0 && new Set([...mounted, ...attached]).size + added > limit)
         return 'node(s) exceed max volume count';
     }
@@ -42,7 +50,8 @@ export const attachLimitFilter: Filter = (cycle) => {
 export const volumeAffinityFilter: Filter = (cycle) => {
   const unusable = cycle.lookups.storage.mountsOf(cycle.pod).find(({ claim }) => claim?.unusable);
   if (unusable) return () => `node(s) cannot mount the lost or deleted claim ${unusable.name}`;
-  const reach = volumesOf(cycle).flatMap(({ selection }) => (selection.terms ? [selection] : []));
+  const classes = cycle.lookups.storage.scratchOf(cycle.pod).flatMap(({ storageClass }) => storageClass ?? []);
+  const reach = [...volumesOf(cycle), ...classes].flatMap(({ selection }) => (selection.terms ? [selection] : []));
   if (reach.length === 0) return undefined;
   const selected = reach.map(cycle.lookups.selected);
   return ({ index }) => {

@@ -1,6 +1,13 @@
 // Schemas that several strategies share. Defaults and descriptions live in the schema and nowhere else.
 import type { Infer } from './infer.ts';
-import type { ArgsProblem } from '../strategy-kit/strategy.ts';
+
+/** A fault in args that their schema cannot express. `path` leads from the args to the offending key. */
+export interface ArgsProblem {
+  readonly path: readonly (string | number)[];
+  readonly message: string;
+  /** A warning is for what is valid but surely not meant. */
+  readonly warning?: boolean;
+}
 
 export const flag = (description: string) => ({ type: 'boolean', default: false, description }) as const;
 
@@ -44,10 +51,10 @@ export const includeExclude = (what: string, description: string, name: { title?
   } as const;
 };
 
-// A pattern or an unfilled variable would match no namespace, and so exclude nothing.
-export const namespaces = includeExclude('namespaces', 'The namespaces whose pods may go, by exact name.', {
-  title: 'the exact name of one namespace',
-  pattern: '^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$',
+// A regular expression or an unfilled variable would match no namespace, and so exclude nothing.
+export const namespaces = includeExclude('namespaces', 'The namespaces whose pods may go. * stands for any text.', {
+  title: 'the name of a namespace, or a pattern such as team-*',
+  pattern: '^[a-z0-9*]([-a-z0-9*]{0,61}[a-z0-9*])?$',
 });
 
 export const labelSelector = {

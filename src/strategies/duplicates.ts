@@ -1,14 +1,15 @@
-import { View } from '../model/cluster.ts';
-import { count, groupBy, lazy, memo, plural } from '../model/collections.ts';
+import { groupBy, lazy, memo, plural, sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
+import type { Cohort } from '../model/placement.ts';
 import { isOwnedBy, type Pod } from '../model/pod.ts';
-import { equal } from '../model/pool.ts';
+import type { Tally } from '../model/tally.ts';
+import { View } from '../model/view.ts';
 import { names, namespaces } from '../schema/args.ts';
 import { cheapestFirst } from '../strategy-kit/cost.ts';
-import { defineStrategy } from '../strategy-kit/strategy.ts';
+import { defineStrategy, type Proposals } from '../strategy-kit/strategy.ts';
 
-const workloadKey = (pod: Pod) => pod.controller?.uid;
-const areTwins = (a: Pod, b: Pod) => workloadKey(a) === workloadKey(b) && equal(a.spec.images, b.spec.images);
+/** Twins have the same controller and the same images. */
+const twinKey = ({ controller, spec }: Cohort) => `${controller?.uid} ${spec.images.join(' ')}`;
 
 const describeStack = (twins: number, share: number) =>
   `is one of ${twins} replicas on its node, where an even share is ${share}`;
@@ -25,60 +26,71 @@ export const removeDuplicates = defineStrategy({
   needs: () => ({ landing: 'move' }),
   start(run, { excludeOwnerKinds }) {
     const { cluster, scheduler } = run;
-    const runNodes = lazy(() => new Set(run.nodes));
-    const applies = (pod: Pod) => !!pod.controller && !isOwnedBy(pod, excludeOwnerKinds) && run.inScope(pod);
-    const twinsOn = (node: Node, pod: Pod) => count(cluster.podsOn(node), (other) => areTwins(pod, other));
+    const applies = (pod: Pod) =>
+      !!pod.controller && !pod.spec.isPlaceholder && !isOwnedBy(pod, excludeOwnerKinds) && run.inScope(pod);
+    const runNodes = new Set(run.nodes);
+    const families = lazy(() => groupBy(cluster.cohorts, twinKey));
+    const familyOf = memo((cohort: Cohort) => families().get(twinKey(cohort))!);
+    const tallyOf = memo((cohorts: readonly Cohort[]) =>
+      cluster.tally({ cohorts, topology: cluster.eachNode(), view: View.live }),
+    );
+    const twinsOf = (pod: Pod) => tallyOf(familyOf(cluster.cohortOf(pod)));
+    const describeCrowding = (twins: Tally, to: Node) => `already holds ${plural(twins.at(to), 'such replica')}`;
 
-    /** The group's pods divided by the nodes that hold one or could take one, rounded up. */
-    const shareOfGroup = memo((first: Pod) => {
-      const homes = cluster.workloads.of(first)!.pods.flatMap((pod) => {
-        const node = cluster.nodeOf(pod);
-        return node && !pod.deletion && runNodes().has(node) && areTwins(pod, first) ? [node] : [];
-      });
-      const usable = new Set(homes);
-      const refusal = scheduler.filter(first, View.settled);
-      for (const node of run.nodes) {
-        if (usable.size >= homes.length) break;
-        if (!refusal(node)) usable.add(node);
+    /** The twins on the nodes that they can use, divided by those nodes that hold one or have room for one. */
+    function evenShare(pod: Pod): number {
+      const twins = twinsOf(pod);
+      const usable = scheduler.lookups.usableBy(pod.spec);
+      const own = cluster.nodeOf(pod)!;
+      const homes = [...twins.counts.keys()]
+        .map((index) => cluster.nodes[index]!)
+        .filter((node) => runNodes.has(node) && (usable.has(node) || node === own));
+      const replicas = sum(homes, (node) => twins.at(node));
+      const refusal = scheduler.filter(cluster.workloads.replacementOf(pod), scheduler.roomViewFor(pod));
+      let places = homes.length;
+      for (const node of usable.nodes) {
+        if (places >= replicas) break;
+        if (twins.at(node) === 0 && runNodes.has(node) && !refusal(node)) places++;
       }
-      return Math.ceil(homes.length / usable.size);
-    });
-    const shareOf = (pod: Pod) => shareOfGroup(cluster.workloads.of(pod)!.pods.find((other) => areTwins(pod, other))!);
-    const crowding = (pod: Pod, to: Node) => `already holds ${plural(twinsOn(to, pod), 'such replica')}`;
+      return Math.ceil(replicas / (places || 1));
+    }
+
+    function* unstack(family: readonly Pod[]): Proposals {
+      const twins = twinsOf(family[0]!);
+      const beside = (pod: Pod) => twins.at(cluster.nodeOf(pod)!);
+      const cheaper = cheapestFirst(cluster);
+      const stacked = family.filter((pod) => beside(pod) > 1).sort((a, b) => beside(b) - beside(a) || cheaper(a, b));
+      if (stacked.length === 0) return;
+      const share = evenShare(stacked[0]!);
+      for (const pod of stacked) {
+        const from = cluster.nodeOf(pod)!;
+        if (twins.at(from) <= share) continue;
+        const whyNoGain = (to: Node) => (twins.at(to) < twins.at(from) ? undefined : describeCrowding(twins, to));
+        yield { kind: 'move', pod, reason: describeStack(twins.at(from), share), whyNoGain };
+      }
+    }
 
     return {
       *propose() {
+        run.note('no node holds more than its even share of any workload');
         const candidates = run.candidates().filter(applies);
-        for (const siblings of groupBy(candidates, workloadKey).values()) {
-          if (cluster.workloads.of(siblings[0]!)!.live < 2) continue;
-          const stacked = siblings
-            .map((pod) => ({ pod, twins: twinsOn(cluster.nodeOf(pod)!, pod) }))
-            .filter(({ twins }) => twins > 1);
-          const cheaper = cheapestFirst(cluster);
-          for (const { pod } of stacked.sort((a, b) => b.twins - a.twins || cheaper(a.pod, b.pod))) {
-            const twins = twinsOn(cluster.nodeOf(pod)!, pod);
-            const share = shareOf(pod);
-            if (twins <= share) continue;
-            const reason = describeStack(twins, share);
-            yield {
-              kind: 'move',
-              pod,
-              reason,
-              faultOf: (to) => (twinsOn(to, pod) < share ? undefined : crowding(pod, to)),
-            };
-          }
-        }
+        for (const family of groupBy(candidates, (pod) => familyOf(cluster.cohortOf(pod))).values())
+          yield* unstack(family);
       },
-      spares(pod) {
+      whyNotWanted(pod) {
         if (!applies(pod)) return 'has no owner, or one of an excluded kind';
-        const twins = twinsOn(cluster.nodeOf(pod)!, pod);
+        const twins = twinsOf(pod).at(cluster.nodeOf(pod)!);
         if (twins <= 1) return 'is the only such replica on its node';
-        const share = shareOf(pod);
+        const share = evenShare(pod);
         return `${describeStack(twins, share)}${twins > share ? '; others move' : ''}`;
       },
+      // The scheduler would choose the same node again, so the pod is moved back only if a taint has kept it away.
       guard(pod, from, to) {
-        const there = applies(pod) ? twinsOn(to, pod) : 0;
-        return there > twinsOn(from, pod) && there >= shareOf(pod) ? crowding(pod, to) : undefined;
+        if (!cluster.steered.has(from) || !applies(pod)) return undefined;
+        const twins = twinsOf(pod);
+        return twins.at(to) > twins.at(from) && twins.at(to) >= evenShare(pod)
+          ? describeCrowding(twins, to)
+          : undefined;
       },
     };
   },

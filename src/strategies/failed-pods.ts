@@ -3,7 +3,7 @@ import {
   exitedWith,
   hasAny,
   notOwnedBy,
-  olderThan,
+  aged,
   oldestFirst,
   reasonsOf,
   removeMatching,
@@ -44,11 +44,11 @@ export const removeFailedPods = defineStrategy({
       run,
       [
         failed,
-        olderThan(run.now, args.minPodLifetimeSeconds, { orEqual: true }),
+        aged(run.now, 'at least', args.minPodLifetimeSeconds),
         hasAny('reason', args.reasons, (pod) => reasonsOf(pod, args)),
         exitedWith(args.exitCodes, args),
         notOwnedBy(args.excludeOwnerKinds),
       ],
-      oldestFirst,
+      { order: oldestFirst },
     ),
 });

@@ -1,22 +1,12 @@
-import { isStatic } from '../model/annotations.ts';
-import { View } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
-import { fullName, isOwnedBy, type Pod } from '../model/pod.ts';
+import { isTenant, type Pod } from '../model/pod.ts';
 import { choices } from '../schema/args.ts';
-import { cheapestFirst } from '../strategy-kit/cost.ts';
-import { defineStrategy, type Move, type Obstacle, type Proposals } from '../strategy-kit/strategy.ts';
-import {
-  checkUtilization,
-  Line,
-  percentages,
-  percentsOf,
-  requestedUsage,
-  utilizationArgs,
-  whyIdle,
-} from '../strategy-kit/usage.ts';
-
-/** Each further node is rehearsed together with the pods that are waiting, so their number bounds the cost. */
-const MOST_WAITING = 100;
+import { Consolidation } from '../strategy-kit/consolidation.ts';
+import { nodesThatMatter } from '../strategy-kit/nodes-that-matter.ts';
+import { defineStrategy, type NodeVerdict } from '../strategy-kit/strategy.ts';
+import { Threshold, whyIdle } from '../strategy-kit/threshold.ts';
+import { percentsOf, requestedUsage } from '../strategy-kit/usage.ts';
+import { checkUtilization, percentages, utilizationArgs } from '../strategy-kit/utilization-args.ts';
 
 export const highNodeUtilization = defineStrategy({
   name: 'HighNodeUtilization',
@@ -35,129 +25,67 @@ export const highNodeUtilization = defineStrategy({
       ...utilizationArgs,
     },
   },
-  assumes: 'MostAllocated',
+  utilizationGoal: 'packed',
   check: checkUtilization,
   needs: () => ({ landing: 'move' }),
-  start(run, args) {
-    const { cluster } = run;
+  start(run, { thresholds, evictionModes, numberOfNodes }) {
     const usage = requestedUsage(run);
-    const low = new Line(usage, args.thresholds);
+    const low = new Threshold(usage, thresholds);
+    const nodes = nodesThatMatter(run, run.nodes, 'usable or in use').filter((node) => !node.isVirtual);
+    const measured = new Set(nodes);
     const lacking = (node: Node) => low.resources.find((resource) => !usage.capacity(node, resource));
-    const isUnder = (node: Node) => !lacking(node) && !low.isCrossedBy(node);
+    const isUnderused = (node: Node) => !lacking(node) && !low.isExceededBy(node);
     const mustLeave = (pod: Pod) =>
-      !isOwnedBy(pod, ['DaemonSet']) &&
-      !isStatic(pod.annotations) &&
-      (args.evictionModes.length === 0 ||
-        pod.spec.containerResources.some((resource) => low.resources.includes(resource)));
-    const tenants = cluster.total(`tenants ${JSON.stringify(args)}`, View.live, (pod) => +mustLeave(pod));
-    const tenantsOf = (node: Node) => cluster.podsOn(node).filter(mustLeave);
-    const emptying = new Set<Node>();
-    const receiving = new Set<Node>();
-    const waiting: Move[] = [];
-    let roomIsPromised = false;
+      isTenant(pod) &&
+      (evictionModes.length === 0 || pod.spec.containerResources.some((name) => low.resources.includes(name)));
+    const consolidation = new Consolidation(run, {
+      mustLeave,
+      reasonFor: (node) => `is on an underused node, at ${low.distanceOf(node).text}`,
+    });
 
-    function movesOff(node: Node, intoUnderused: boolean): Move[] {
-      const reason = `is on an underused node, at ${low.decider(node).text}`;
-      const faultOf = (to: Node) => {
-        if (emptying.has(to)) return 'is being emptied too';
-        if (!tenants[to.index]) return 'is empty';
-        return intoUnderused || receiving.has(to) || !isUnder(to) ? undefined : 'is underused too';
+    /** The emptiest first, or none if the strategy cannot start. */
+    function underusedNodes(): Node[] {
+      const underused = low.fullestFirst(nodes.filter(isUnderused)).reverse();
+      const having = nodes.filter((node) => !lacking(node));
+      const survey = {
+        usage,
+        low,
+        nodes: having.length > 0 ? having : nodes,
+        underused: underused.length,
+        numberOfNodes,
       };
-      return tenantsOf(node)
-        .sort(cheapestFirst(cluster))
-        .map((pod) => ({ kind: 'move', pod, reason, faultOf }));
+      const idle = whyIdle(run, survey);
+      run.note(idle ?? 'the underused nodes hold no pod that would have to leave, or are never removed');
+      return idle ? [] : underused;
     }
 
-    function obstacleTo(moves: readonly Move[], when: Parameters<typeof run.rehearse>[1]): Obstacle | undefined {
-      const pod = moves.find((move) => !run.inScope(move.pod))?.pod;
-      return pod
-        ? { pod, objection: { rule: 'node-not-emptied', reason: 'is out of scope' } }
-        : run.rehearse(moves, when);
-    }
-
-    function* empty(node: Node, moves: readonly Move[]): Proposals {
-      const refused: Move[] = [];
-      for (const move of moves) {
-        const landings = yield move;
-        if (!landings) refused.push(move);
-        else emptying.add(node);
-        for (const to of landings ?? []) receiving.add(to);
-      }
-      if (emptying.has(node)) waiting.push(...refused);
-    }
-
-    function* hold(moves: readonly Move[], explain: (pod: Pod) => Obstacle['objection']): Proposals {
-      for (const move of moves) if (run.inScope(move.pod)) yield { ...move, objection: explain(move.pod) };
-    }
-
-    /** Begins on a node that limits or budgets let go only in part, if there will be room for the rest. */
-    function* begin(node: Node): Proposals {
-      const moves = movesOff(node, true);
-      const obstacle = obstacleTo(moves, 'over several runs');
-      if (obstacle) {
-        const reason = `is on a node that ${fullName(obstacle.pod)} keeps in use`;
-        return yield* hold(moves, (pod) =>
-          pod === obstacle.pod ? obstacle.objection : { rule: 'node-not-emptied', reason },
-        );
-      }
-      if (waiting.length > 0 && !roomIsPromised) {
-        emptying.add(node);
-        roomIsPromised = waiting.length > MOST_WAITING || !!obstacleTo([...moves, ...waiting], 'over several runs');
-        emptying.delete(node);
-      }
-      if (!roomIsPromised) return yield* empty(node, moves);
-      yield* hold(moves, () => ({
-        rule: 'node-not-emptied',
-        reason: 'must wait until the nodes already begun are empty',
-      }));
-    }
-
-    function judgeNode(node: Node) {
-      const { resource, text } = low.decider(node);
+    function judge(node: Node): NodeVerdict {
+      if (!measured.has(node))
+        return { standing: 'unmeasured', verdict: 'left out: no pod in scope can use it', percents: {} };
+      const { resource, text } = low.distanceOf(node);
       const missing = lacking(node);
-      const verdict = missing
-        ? `not underused: it has no ${missing}`
-        : `${isUnder(node) ? 'underused' : 'not underused'}: ${text}`;
-      return { verdict, decidedBy: missing ?? resource, percents: percentsOf(usage, node, args.thresholds) };
+      const percents = percentsOf(usage, node, thresholds);
+      if (missing)
+        return { standing: 'between', verdict: `not underused: it has no ${missing}`, decidedBy: missing, percents };
+      return isUnderused(node)
+        ? { standing: 'under', verdict: `underused: ${text}`, decidedBy: resource, percents }
+        : { standing: 'between', verdict: `not underused: ${text}`, decidedBy: resource, percents };
     }
 
     return {
-      *propose() {
-        const underused = low.rank(run.nodes.filter(isUnder)).reverse();
-        const measurable = run.nodes.filter((node) => !lacking(node));
-        const idle = whyIdle(
-          run,
-          usage,
-          low,
-          measurable.length ? measurable : run.nodes,
-          underused.length,
-          args.numberOfNodes,
-        );
-        if (idle) return run.note(idle);
-        run.note('the underused nodes hold no pod that would have to leave');
-        const isSource = (node: Node) =>
-          tenants[node.index] &&
-          !emptying.has(node) &&
-          !receiving.has(node) &&
-          !tenantsOf(node).some((pod) => cluster.isPredicted(pod));
-
-        // Busy nodes are filled first, so that as many underused ones as possible can go.
-        for (const intoUnderused of [false, true])
-          for (const node of underused) {
-            const moves = isSource(node) && movesOff(node, intoUnderused);
-            if (moves && !obstacleTo(moves, 'in this run')) yield* empty(node, moves);
-          }
-        for (const node of underused) if (isSource(node)) yield* begin(node);
+      *steer() {
+        return { purpose: 'empty', nodes: yield* consolidation.choose(underusedNodes()) };
       },
-      spares(pod) {
+      propose: () => consolidation.propose(underusedNodes()),
+      whyNotWanted(pod) {
         if (!mustLeave(pod)) return 'need not leave for its node to count as empty';
-        const node = cluster.nodeOf(pod)!;
-        return `is on a node that is ${judgeNode(node).verdict}${isUnder(node) ? '; the node is kept to take in other pods' : ''}`;
+        const node = run.cluster.nodeOf(pod)!;
+        const { standing, verdict } = judge(node);
+        const kept = node.isKept ? 'the autoscaler is told to keep the node' : 'the node is kept to take in other pods';
+        return `is on a node that is ${verdict}${standing === 'under' ? `; ${kept}` : ''}`;
       },
-      guard: (_pod, _from, to) => (emptying.has(to) ? 'is being emptied' : undefined),
-      resources: low.resources,
-      thresholds: () => ({ basis: 'requests', low: args.thresholds }),
-      judgeNode,
+      guard: (_pod, _from, to) => (consolidation.emptying.has(to) ? 'is being emptied' : undefined),
+      gauge: { thresholds: { basis: 'requests', low: thresholds }, judge },
     };
   },
 });

@@ -1,14 +1,22 @@
-import type { Infer } from '../schema/infer.ts';
-import { lazy, someOf } from '../model/collections.ts';
+import { someOf } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
-import type { Pod } from '../model/pod.ts';
-import { flag, problemIf, wholeNumber } from '../schema/args.ts';
-import { victimsOn } from '../strategy-kit/relief.ts';
-import type { Objection } from '../model/rules.ts';
-import { defineStrategy, type ArgsProblem, type Proposals, type Run } from '../strategy-kit/strategy.ts';
-import * as utilization from '../strategy-kit/usage.ts';
-
-const { Line, formatPercent, percentOf, percentages, PROMETHEUS_RESOURCE } = utilization;
+import { flag, problemIf, wholeNumber, type ArgsProblem } from '../schema/args.ts';
+import type { Infer } from '../schema/infer.ts';
+import { bandsFor, type Band } from '../strategy-kit/bands.ts';
+import { nodesThatMatter } from '../strategy-kit/nodes-that-matter.ts';
+import { Relief } from '../strategy-kit/relief.ts';
+import { defineStrategy, PAUSE, type NodeVerdict, type Run } from '../strategy-kit/strategy.ts';
+import { whyIdle } from '../strategy-kit/threshold.ts';
+import {
+  measuredUsage,
+  percentsOf,
+  PROMETHEUS_RESOURCE,
+  queriedUsage,
+  requestedUsage,
+  type Percents,
+  type Usage,
+} from '../strategy-kit/usage.ts';
+import { checkUtilization, percentages, utilizationArgs } from '../strategy-kit/utilization-args.ts';
 
 const schema = {
   type: 'object',
@@ -46,7 +54,7 @@ const schema = {
         },
       },
     },
-    ...utilization.utilizationArgs,
+    ...utilizationArgs,
   },
 } as const;
 type Args = Infer<typeof schema>;
@@ -55,7 +63,7 @@ const sourceOf = ({ metricsUtilization: metrics }: Args) =>
   metrics?.metricsServer ? 'KubernetesMetrics' : metrics?.source;
 
 function checkThresholds({ thresholds, targetThresholds, useDeviationThresholds }: Args): ArgsProblem[] {
-  const unpaired = (key: string, own: utilization.Percents, otherKey: string, other: utilization.Percents) =>
+  const unpaired = (key: string, own: Percents, otherKey: string, other: Percents) =>
     Object.keys(own).flatMap((resource) =>
       problemIf(
         !Object.hasOwn(other, resource),
@@ -101,29 +109,18 @@ function checkMetrics(args: Args): ArgsProblem[] {
   ];
 }
 
-function usageFor(run: Run, args: Args): utilization.Usage {
+function usageFor(run: Run, args: Args): Usage {
   const query = args.metricsUtilization?.prometheus?.query;
-  if (query) return utilization.queriedUsage(run, query);
-  return sourceOf(args) ? utilization.measuredUsage(run) : utilization.requestedUsage(run);
+  if (query) return queriedUsage(run, query);
+  return sourceOf(args) ? measuredUsage(run) : requestedUsage(run);
 }
-
-function aroundMean(usage: utilization.Usage, nodes: readonly Node[], distances: utilization.Percents, sign: 1 | -1) {
-  const shifted = Object.entries(distances).map(([resource, distance]) => {
-    const having = nodes.filter((node) => usage.capacity(node, resource));
-    const mean = having.reduce((sum, node) => sum + percentOf(usage, node, resource), 0) / (having.length || 1);
-    return [resource, Math.min(100, Math.max(0, mean + sign * distance))] as const;
-  });
-  return Object.fromEntries(shifted);
-}
-
-const NO_SAMPLE: Objection = { rule: 'unpredictable', reason: 'has no usage sample' };
 
 export const lowNodeUtilization = defineStrategy({
   name: 'LowNodeUtilization',
   phase: 'balance',
   schema,
-  assumes: 'LeastAllocated',
-  check: (args) => [...utilization.checkUtilization(args), ...checkThresholds(args), ...checkMetrics(args)],
+  utilizationGoal: 'even',
+  check: (args) => [...checkUtilization(args), ...checkThresholds(args), ...checkMetrics(args)],
   needs: (args) => ({
     landing: 'move',
     kinds: sourceOf(args) === 'KubernetesMetrics' ? ['NodeMetrics', 'PodMetrics'] : [],
@@ -131,78 +128,77 @@ export const lowNodeUtilization = defineStrategy({
   }),
   start(run, args) {
     const { cluster } = run;
+    const { numberOfNodes } = args;
     const usage = usageFor(run, args);
-    const nodes = run.nodes.filter(usage.isKnown);
-    const line = (given: utilization.Percents, sign: 1 | -1) =>
-      lazy(() => new Line(usage, args.useDeviationThresholds ? aroundMean(usage, nodes, given, sign) : given));
-    const low = line(args.thresholds, -1);
-    const high = line(args.targetThresholds, 1);
-    const isUnder = (node: Node) => !node.cordoned && !low().isCrossedBy(node);
-    const perNode = args.evictionLimits?.node ?? (usage.basis === 'Prometheus' ? 1 : Infinity);
-    const atLimit: Objection = {
-      rule: 'node-limit',
-      reason: `is on a node that has lost the ${perNode} that evictionLimits.node allows`,
-    };
-    const relieved = new Set<Node>();
+    const machines = run.nodes.filter((node) => !node.isVirtual);
+    const nodes = machines.filter(usage.isKnown);
+    const bands = bandsFor(run, usage, nodes, args);
+    const mostPerNode = args.evictionLimits?.node ?? (usage.basis === 'Prometheus' ? 1 : Infinity);
+    const relief = new Relief(run, { usage, bands, nodes, numberOfNodes, mostPerNode });
+    const usable = new Set(nodesThatMatter(run, nodes, 'usable'));
+    // Samples lag, so a second wave would take pods for load that has already gone.
+    const awaitsSamples = usage.basis !== 'requests' && run.earlier.sources.size > 0;
+    const hotSpots = () => (awaitsSamples ? [] : relief.hotSpots());
 
-    function overshoot(pod: Pod, to: Node): string | undefined {
-      if (!usage.isKnown(to)) return 'has no usage sample';
-      const resource = high().resources.find((name) => high().excess(to, name) + (usage.ofPod(pod, name) ?? 0) > 0);
-      return resource && `would be over the target of ${formatPercent(high().percents[resource]!)} ${resource}`;
-    }
-
-    function* relieve(node: Node): Proposals {
-      const pods = cluster.podsOn(node).filter((pod) => !cluster.isPredicted(pod) && run.inScope(pod));
-      let moved = 0;
-      for (const pod of victimsOn(cluster, usage, high(), node, pods)) {
-        if (moved >= perNode && usage.basis === 'Prometheus') return;
-        const reason = `is on a node at ${high().decider(node).text}`;
-        const unsampled = high().resources.some((resource) => usage.ofPod(pod, resource) === undefined);
-        const objection = moved >= perNode ? atLimit : unsampled ? NO_SAMPLE : undefined;
-        if (!(yield { kind: 'move', pod, reason, objection, faultOf: (to) => overshoot(pod, to) })) continue;
-        relieved.add(node);
-        moved++;
+    function judge(node: Node, { low, high }: Band = bands.usual): NodeVerdict {
+      if (!relief.measures(node)) {
+        const why = usage.isKnown(node) ? 'it is virtual, not Ready or not selected' : 'it has no usage sample';
+        return { standing: 'unmeasured', verdict: `left out: ${why}`, percents: {} };
       }
+      const verdict = (standing: NodeVerdict['standing'], words: string): NodeVerdict => {
+        const { resource, text } = (standing === 'over' ? high : low).distanceOf(node);
+        const percents = percentsOf(usage, node, args.thresholds);
+        return { standing, verdict: `${words}: ${text}`, decidedBy: resource, percents };
+      };
+      if (low.isExceededBy(node))
+        return high.isExceededBy(node)
+          ? verdict('over', 'overused')
+          : verdict('between', 'neither underused nor overused');
+      if (usable.has(node)) return verdict('under', 'underused');
+      return verdict('between', `${node.cordoned ? 'cordoned' : 'of no use to any pod'}, so not counted as underused`);
     }
 
-    function judgeNode(node: Node) {
-      if (!usage.isKnown(node)) return { verdict: 'left out: it has no usage sample', percents: {} };
-      const over = !isUnder(node) && high().isCrossedBy(node);
-      const { resource, text } = (over ? high() : low()).decider(node);
-      const between = low().isCrossedBy(node)
-        ? 'neither underused nor overused'
-        : 'cordoned, so not counted as underused';
-      const verdict = `${over ? 'overused' : isUnder(node) ? 'underused' : between}: ${text}`;
-      return { verdict, decidedBy: resource, percents: utilization.percentsOf(usage, node, args.thresholds) };
+    function whyNothingToDo(): string {
+      if (awaitsSamples) return 'real usage has yet to show the moves of the first wave';
+      const { low, high } = bands.usual;
+      const underused = [...usable].filter((node) => relief.isUnderused(node, bands.usual)).length;
+      const idle = whyIdle(run, { usage, low, nodes: [...usable], underused, numberOfNodes });
+      if (idle) return idle;
+      const fullest = high.fullestFirst(nodes)[0]!;
+      return high.isExceededBy(fullest)
+        ? 'no pod in scope frees what the overused nodes have too much of, and can use an underused node'
+        : `no node is over targetThresholds: the closest, ${fullest.name}, is at ${high.distanceOf(fullest).text}`;
     }
 
+    const isMeasurable = bands.usual.low.resources.every((name) => nodes.some((node) => usage.capacity(node, name)));
     return {
+      *steer() {
+        yield PAUSE;
+        return { purpose: 'relieve', nodes: isMeasurable ? hotSpots().map(({ node }) => node) : [] };
+      },
       *propose() {
-        const unsampled = run.nodes.filter((node) => !usage.isKnown(node)).map(({ name }) => name);
+        const unsampled = machines.filter((node) => !usage.isKnown(node)).map(({ name }) => name);
         if (unsampled.length > 0) run.warn(`leaves out the nodes with no usage sample: ${someOf(unsampled)}`);
-        const open = nodes.filter((node) => !node.cordoned);
-        const idle = utilization.whyIdle(run, usage, low(), open, open.filter(isUnder).length, args.numberOfNodes);
-        if (idle) return run.note(idle);
-        const overused = high().rank(nodes.filter((node) => !isUnder(node) && high().isCrossedBy(node)));
-        if (overused.length > 0) run.note('no pod in scope frees what the overused nodes have too much of');
-        else {
-          const closest = high().rank(nodes)[0]!;
-          run.note(
-            `no node is over targetThresholds: the closest, ${closest.name}, is at ${high().decider(closest).text}`,
-          );
-        }
-        for (const node of overused) yield* relieve(node);
+        run.note(whyNothingToDo());
+        if (isMeasurable) for (const spot of hotSpots()) yield* relief.relieve(spot);
       },
-      spares(pod) {
-        const node = cluster.nodeOf(pod)!;
-        const others = high().isCrossedBy(node) ? '; it is not among the fewest pods that must move' : '';
-        return `is on a node that is ${judgeNode(node).verdict}${others}`;
+      whyNotWanted(pod) {
+        const { standing, verdict } = judge(cluster.nodeOf(pod)!, bands.of(pod));
+        if (standing !== 'over') return `is on a node that is ${verdict}`;
+        const why = relief.startTest()(pod)
+          ? 'is not among the fewest pods that must move'
+          : 'can use too few underused nodes';
+        return `is on a node that is ${verdict}; it ${why}`;
       },
-      // Placement comes before utilization: it may fill a node, so long as this run did not just relieve that node.
-      guard: (pod, _from, to, mover) => (mover.assumes || relieved.has(to) ? overshoot(pod, to) : undefined),
-      resources: Object.keys(args.thresholds),
-      thresholds: () => ({ basis: usage.basis, low: low().percents, high: high().percents }),
-      judgeNode,
+      // Where a pod belongs comes before how full nodes are, unless this very plan relieved the node.
+      guard: (pod, _from, to, mover) =>
+        relief.measures(to) && (mover.utilizationGoal || relief.relieved.has(to))
+          ? relief.whyOverTarget(pod, to)
+          : undefined,
+      gauge: {
+        thresholds: { basis: usage.basis, low: bands.usual.low.percents, high: bands.usual.high.percents },
+        judge: (node) => judge(node),
+      },
     };
   },
 });

@@ -1,7 +1,8 @@
-import { getOrMake } from '../model/collections.ts';
+import { memo } from '../model/collections.ts';
 import { preferenceFor, selects, type Node } from '../model/node.ts';
-import type { Pod } from '../model/pod.ts';
-import { range, scoresOf } from '../scheduler/plugin.ts';
+import type { NodePreferences, Pod } from '../model/pod.ts';
+import { range, scoresOf } from '../scheduler/scores.ts';
+import { CACHED_RULES, type NodeSet } from '../scheduler/usable-nodes.ts';
 import { scope } from '../schema/args.ts';
 import { cheapestFirst } from '../strategy-kit/cost.ts';
 import { defineStrategy, type Proposals } from '../strategy-kit/strategy.ts';
@@ -32,14 +33,21 @@ export const nodeAffinity = defineStrategy({
     const { cluster } = run;
     const { lookups } = run.scheduler;
     const liking = (pod: Pod, node: Node) => preferenceFor(pod.spec.preferences, node);
-    const bests = new Map<string, number>();
+    const bestAmong = memo(
+      (usable: NodeSet) =>
+        memo((preferences: NodePreferences) => {
+          const likings = lookups.preference(preferences);
+          return range(
+            scoresOf(
+              run.nodes.filter((node) => usable.has(node)),
+              ({ index }) => likings[index]!,
+            ),
+          ).max;
+        }),
+      CACHED_RULES,
+    );
     /** The most that any node the pod may use has to offer, room aside. */
-    const bestLiking = ({ spec: { preferences, selection, tolerations } }: Pod) =>
-      getOrMake(bests, [preferences, selection, tolerations].map(lookups.idOf).join(), () => {
-        const usable = lookups.usable(selection, tolerations);
-        const likings = lookups.preference(preferences);
-        return range(scoresOf(run.nodes.filter(usable), ({ index }) => likings[index]!)).max;
-      });
+    const bestLiking = ({ spec }: Pod) => bestAmong(lookups.usableBy(spec))(spec.preferences);
     const isMisplaced = (pod: Pod) => !!pod.spec.selection.terms && !selects(pod.spec.selection, cluster.nodeOf(pod)!);
     const prefersAnother = (pod: Pod) =>
       pod.spec.preferences.length > 0 && bestLiking(pod) > liking(pod, cluster.nodeOf(pod)!);
@@ -47,7 +55,13 @@ export const nodeAffinity = defineStrategy({
 
     function* required(): Proposals {
       for (const pod of wanted(isMisplaced))
-        yield { kind: 'removal', pod, mustFit: true, reason: 'is on a node that does not match its required affinity' };
+        yield {
+          kind: 'removal',
+          pod,
+          mustFit: true,
+          isAboutNode: true,
+          reason: 'is on a node that does not match its required affinity',
+        };
     }
 
     function* preferred(): Proposals {
@@ -58,16 +72,17 @@ export const nodeAffinity = defineStrategy({
           kind: 'move',
           pod,
           reason,
-          faultOf: (to) => (liking(pod, to) > own ? undefined : 'it likes no better'),
+          whyNoGain: (to) => (liking(pod, to) > own ? undefined : 'it likes no better'),
         };
       }
     }
 
     return {
       *propose() {
+        run.note('no pod in scope has a node affinity that another node would meet better');
         for (const type of new Set(nodeAffinityType)) yield* type === REQUIRED ? required() : preferred();
       },
-      spares: () => 'has no node affinity of the listed types that another node would meet better',
+      whyNotWanted: () => 'has no node affinity of the listed types that another node would meet better',
       guard: (pod, from, to) =>
         nodeAffinityType.includes(PREFERRED) && run.inScope(pod) && liking(pod, to) < liking(pod, from)
           ? 'its preferred node affinity likes less'

@@ -14,7 +14,7 @@ import {
   exitedWith,
   hasAny,
   notOwnedBy,
-  olderThan,
+  aged,
   oldestFirst,
   reasonsOf,
   removeMatching,
@@ -25,7 +25,7 @@ import { defineStrategy } from '../strategy-kit/strategy.ts';
 const STATES = `Running Pending Succeeded Failed Unknown NodeAffinity NodeLost Shutdown UnexpectedAdmissionError
   PodInitializing ContainerCreating ImagePullBackOff CrashLoopBackOff CreateContainerConfigError ErrImagePull
   CreateContainerError InvalidImageName OOMKilled Error Completed DeadlineExceeded Evicted ContainerCannotRun
-  StartError`.split(/\s+/);
+  StartError ContainerStatusUnknown`.split(/\s+/);
 
 const condition = {
   type: 'object',
@@ -102,13 +102,17 @@ export const podLifeTime = defineStrategy({
     removeMatching(
       run,
       [
-        args.maxPodLifeTimeSeconds !== undefined && olderThan(run.now, args.maxPodLifeTimeSeconds),
+        args.maxPodLifeTimeSeconds !== undefined && aged(run.now, 'over', args.maxPodLifeTimeSeconds),
         hasAny('state', args.states, (pod) => [pod.state.phase, ...reasonsOf(pod, args)]),
         args.conditions.length > 0 && inCondition(args.conditions, run.now),
         exitedWith(args.exitCodes, args),
         hasAny('owner kind', args.ownerKinds?.include ?? [], (pod) => pod.owners.map(({ kind }) => kind)),
         notOwnedBy(args.ownerKinds?.exclude ?? []),
       ],
-      oldestFirst,
+      {
+        order: oldestFirst,
+        isOwnerNamed: !!args.ownerKinds?.include.length,
+        warnsOfCompleted: args.states.length === 0,
+      },
     ),
 });

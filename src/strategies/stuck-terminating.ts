@@ -56,8 +56,9 @@ export const stuckTerminatingPods = defineStrategy({
     function dangerOf(pod: Pod): string | undefined {
       if (isOwnedBy(pod, ['StatefulSet'])) return 'belongs to a StatefulSet';
       if (pod.volumes.unmodelled[0]) return `has the disk ${pod.volumes.unmodelled[0]}`;
-      const exclusive = run.scheduler.lookups.storage
-        .mountsOf(pod)
+      if (pod.volumes.ephemeral[0]) return `has the ephemeral volume ${pod.volumes.ephemeral[0]}`;
+      const exclusive = pod.volumes.claims
+        .map((name) => ({ name, claim: cluster.inventory.claims.get(`${pod.namespace}/${name}`) }))
         .find(({ claim }) => claim?.accessModes.some((mode) => mode.startsWith('ReadWriteOnce')) ?? true);
       return exclusive && `has the ${exclusive.claim ? 'ReadWriteOnce' : 'unknown'} claim ${exclusive.name}`;
     }
@@ -73,12 +74,13 @@ export const stuckTerminatingPods = defineStrategy({
       const danger = dangerOf(pod);
       if (!danger || matches(safe, pod.labels) || node.taints.some(({ key }) => key === OUT_OF_SERVICE))
         return undefined;
-      const mend = `taint the node ${OUT_OF_SERVICE} once it is off, or list the pod in safeToForceDelete`;
-      return { rule: 'may-be-writing', reason: `${danger} and may still be writing; ${mend}` };
+      const setting = `taint the node ${OUT_OF_SERVICE} once it is off, or list the pod in safeToForceDelete`;
+      return { rule: 'may-be-writing', reason: `${danger} and may still be writing`, setting };
     }
 
     return {
       *propose() {
+        run.note('no pod is stuck terminating on a node that is down');
         for (const pod of run.candidates()) {
           const node = cluster.nodeOf(pod)!;
           if (whyNotStuck(pod, node)) continue;
@@ -86,7 +88,7 @@ export const stuckTerminatingPods = defineStrategy({
           yield { kind: 'force-delete', pod, reason, objection: objectionTo(pod, node) };
         }
       },
-      spares: (pod) => whyNotStuck(pod, cluster.nodeOf(pod)!) ?? 'is stuck',
+      whyNotWanted: (pod) => whyNotStuck(pod, cluster.nodeOf(pod)!) ?? 'is stuck',
     };
   },
 });

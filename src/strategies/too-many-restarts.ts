@@ -40,7 +40,7 @@ export const tooManyRestarts = defineStrategy({
           ...containersOf(pod, args).map(({ waiting }) => waiting),
         ]),
       ],
-      (a, b) => restarts(b) - restarts(a),
+      { order: (a, b) => restarts(b) - restarts(a), warnsOfCompleted: args.states.length === 0 },
     );
   },
 });

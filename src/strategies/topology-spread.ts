@@ -1,11 +1,47 @@
-import { groupBy, memo } from '../model/collections.ts';
+import { count, groupBy, memo, memoByValue } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
-import type { Pod, PodSpec } from '../model/pod.ts';
+import type { Cohort } from '../model/placement.ts';
+import type { Pod } from '../model/pod.ts';
 import { matches } from '../model/selector.ts';
 import { choices, scope } from '../schema/args.ts';
 import { byPriority, byQos, onlyReplicaLast, reluctantLast, unreadyFirst, type Order } from '../strategy-kit/cost.ts';
 import { spreadsIn, worsened, type Spread } from '../strategy-kit/skew.ts';
 import { defineStrategy, type Proposals } from '../strategy-kit/strategy.ts';
+
+/** A constraint, and the count of its emptiest domain. */
+interface Floor {
+  readonly spread: Spread;
+  readonly fewest: number;
+}
+
+/** The untried pods of one node, the cheapest last. */
+interface Donor {
+  readonly node: Node;
+  readonly pods: Pod[];
+}
+
+const excessAt = (node: Node, { spread: { tally, constraint }, fewest }: Floor) =>
+  tally.covers(node) ? Math.max(0, tally.at(node) - fewest - constraint.maxSkew) : 0;
+
+/** The node to take a pod from next. One where a move can fix several constraints at once comes first. */
+function mostCrowded(donors: readonly Donor[], floors: readonly Floor[], cheaper: Order): Donor | undefined {
+  let best: { donor: Donor; pod: Pod; broken: number; excess: number } | undefined;
+  for (const donor of donors) {
+    const pod = donor.pods.at(-1);
+    if (!pod) continue;
+    let [broken, excess] = [0, 0];
+    for (const floor of floors) {
+      const over = excessAt(donor.node, floor);
+      if (over > 0) broken++;
+      excess += over;
+    }
+    if (broken === 0) continue;
+    const order =
+      best && (reluctantLast(pod, best.pod) || best.broken - broken || best.excess - excess || cheaper(pod, best.pod));
+    if (order === undefined || order < 0) best = { donor, pod, broken, excess };
+  }
+  return best?.donor;
+}
 
 export const topologySpread = defineStrategy({
   name: 'RemovePodsViolatingTopologySpreadConstraint',
@@ -22,76 +58,77 @@ export const topologySpread = defineStrategy({
       topologyBalanceNodeFit: {
         type: 'boolean',
         default: true,
-        description: 'Accepted, with no effect: the landing of every move is checked.',
+        description:
+          'With this and nodeFit both false, a hard constraint evicts even towards a full domain, so that an autoscaler adds a node.',
       },
       ...scope,
     },
   },
   needs: () => ({ landing: 'move' }),
-  start(run, { constraints }) {
+  start(run, { constraints, topologyBalanceNodeFit }) {
     const { cluster } = run;
-    const { idOf } = run.scheduler.lookups;
-    const spreadsOf = spreadsIn(run, constraints.length > 0 ? constraints : ['DoNotSchedule']);
+    const listed = constraints.length > 0 ? [...new Set(constraints)] : ['DoNotSchedule'];
+    const spreadsOf = spreadsIn(
+      run,
+      listed.map((kind) => (kind === 'DoNotSchedule' ? 'hard' : 'soft')),
+    );
     const onlyLast = onlyReplicaLast(cluster);
     // Pods that one selector spreads stand in for each other, so priority counts before being an only replica.
-    const cheaper: Order = (a, b) => byPriority(a, b) || onlyLast(a, b) || byQos(a, b) || unreadyFirst(a, b);
-    const rulesOf = memo(
-      ({ spread, selection, tolerations }: PodSpec) =>
-        `${idOf(selection)} ${idOf(tolerations)} ${JSON.stringify(spread)}`,
-      1000,
+    const cheaper: Order = (a, b) =>
+      reluctantLast(a, b) || byPriority(a, b) || onlyLast(a, b) || byQos(a, b) || unreadyFirst(a, b);
+    const sharedRules = memoByValue((rules: object) => rules);
+    const rulesOf = memo(({ namespace, labels, spec: { spread, selection, tolerations } }: Cohort) =>
+      sharedRules([namespace, spread, spread.map(({ selector }) => matches(selector, labels)), selection, tolerations]),
     );
-    const groupOf = (pod: Pod) =>
-      `${pod.namespace} ${pod.spec.spread.map(({ selector }) => +matches(selector, pod.labels))} ${rulesOf(pod.spec)}`;
+    const groupOf = (pod: Pod) => rulesOf(cluster.cohortOf(pod));
+    const floorsOf = (spreads: readonly Spread[], pending = 0) =>
+      spreads.map((spread): Floor => ({ spread, fewest: spread.fewestAfter(pending) }));
 
-    /** The pods in crowded domains. One whose move can mend several constraints at once comes first. */
-    function donors(pods: Iterable<Pod>, spreads: readonly Spread[]) {
-      const limits = spreads.map((spread) => spread.fewest() + spread.constraint.maxSkew);
-      const found = [];
-      for (const pod of pods) {
-        const node = cluster.nodeOf(pod)!;
-        let broken = 0;
-        let excess = 0;
-        for (let i = 0; i < spreads.length; i++) {
-          const { tally } = spreads[i]!;
-          const over = tally.at(node) - limits[i]!;
-          if (over <= 0 || !tally.covers(node)) continue;
-          broken++;
-          excess += over;
-        }
-        if (broken) found.push({ pod, node, broken, excess });
-      }
-      return found.sort((a, b) => reluctantLast(a.pod, b.pod) || b.broken - a.broken || b.excess - a.excess);
+    /** Those that wait for an autoscaler, since the planner found them no seat. */
+    function countUnseated(group: readonly Pod[]): number {
+      const siblings = [...new Set(group.map((pod) => cluster.cohortOf(pod)))].flatMap(({ pods }) => pods);
+      const pending = count(siblings, (pod) => !pod.nodeName && !pod.deletion && !pod.state.finished);
+      return Math.max(0, pending - count(siblings, (pod) => cluster.isPredicted(pod)));
     }
 
     function* balance(group: readonly Pod[]): Proposals {
       const spreads = spreadsOf(group[0]!);
-      const untried = new Set(group.toSorted(cheaper));
-      for (let moved = true; moved;) {
-        moved = false;
-        for (const { pod, node } of donors(untried, spreads)) {
-          untried.delete(pod);
-          const broken = spreads.find((spread) => spread.tally.at(node) - spread.fewest() > spread.constraint.maxSkew)!;
-          const counts = `${broken.tally.at(node)} pods against ${broken.fewest()} in the emptiest domain`;
-          const reason = `is in ${broken.describe(node)}, with ${counts} (maxSkew ${broken.constraint.maxSkew})`;
-          const faultOf = (to: Node) =>
-            spreads.some((spread) => spread.isImprovedBy(node, to))
-              ? worsened(spreads, node, to)
-              : 'does not lower the skew';
-          moved = !!(yield { kind: 'move', pod, reason, faultOf });
-          if (moved) break;
-        }
+      let pending = topologyBalanceNodeFit ? 0 : countUnseated(group);
+      let floors = floorsOf(spreads, pending);
+      const donors = [...groupBy(group, (pod) => cluster.nodeOf(pod)!)].map(([node, pods]) => ({
+        node,
+        pods: pods.sort((a, b) => cheaper(b, a)),
+      }));
+      for (let donor; (donor = mostCrowded(donors, floors, cheaper));) {
+        const { node } = donor;
+        const broken = floors.filter((floor) => excessAt(node, floor) > 0);
+        const { spread, fewest } = broken[0]!;
+        const counts = `${spread.tally.at(node)} pods against ${fewest} in the emptiest domain`;
+        const landings = yield {
+          kind: 'move',
+          pod: donor.pods.pop()!,
+          reason: `is in ${spread.describe(node)}, with ${counts} (maxSkew ${spread.constraint.maxSkew})`,
+          whyNoGain: (to) =>
+            spreads.some((it) => it.isImprovedBy(node, to)) ? worsened(spreads, node, to) : 'does not lower the skew',
+          mayStayPending: !topologyBalanceNodeFit && broken.some((floor) => floor.spread.constraint.hard),
+        };
+        if (landings?.length === 0) pending++;
+        if (landings) floors = floorsOf(spreads, pending);
       }
     }
 
     return {
       *propose() {
         const carriers = run.candidates().filter((pod) => pod.spec.spread.length > 0);
+        run.note(
+          carriers.length > 0 ? 'every spread is within its maxSkew' : 'no pod in scope has a spread constraint',
+        );
         for (const group of groupBy(carriers, groupOf).values()) yield* balance(group);
       },
-      spares(pod) {
-        const spreads = spreadsOf(pod);
-        if (spreads.length === 0) return 'has no spread constraint of the listed kinds that selects it';
-        return donors([pod], spreads).length > 0
+      whyNotWanted(pod) {
+        const floors = floorsOf(spreadsOf(pod));
+        if (floors.length === 0) return 'has no spread constraint of the listed kinds that selects it';
+        return floors.some((floor) => excessAt(cluster.nodeOf(pod)!, floor) > 0)
           ? 'is in a crowded domain, but other pods move'
           : 'is in no domain that exceeds maxSkew';
       },

@@ -1,6 +1,6 @@
 // The removal strategies that judge each pod by itself are lists of criteria.
-import { plural } from '../model/collections.ts';
-import { isOwnedBy, type ContainerState, type Pod } from '../model/pod.ts';
+import { count, plural } from '../model/collections.ts';
+import { fullName, isOwnedBy, isTenant, type ContainerState, type Pod } from '../model/pod.ts';
 import { formatDuration } from '../model/time.ts';
 import { reluctantLast, type Order } from './cost.ts';
 import type { Pass, Run } from './strategy.ts';
@@ -11,33 +11,65 @@ export interface Criterion {
   describe(pod: Pod, holds: boolean): string;
 }
 
+interface Manner {
+  /** The most pressing first. */
+  readonly order: Order;
+  /** The policy names the kinds of owner whose pods may go. */
+  readonly isOwnerNamed?: boolean;
+  /** The policy says nothing of whether it wants completed pods. */
+  readonly warnsOfCompleted?: boolean;
+}
+
+/** The pod that fails the fewest criteria, and is the most pressing of those. */
+function describeClosest(pods: readonly Pod[], criteria: readonly Criterion[], order: Order): string {
+  let closest: { pod: Pod; misses: number } | undefined;
+  for (const pod of pods) {
+    if (!isTenant(pod)) continue;
+    const misses = count(criteria, (criterion) => !criterion.holds(pod));
+    if (!closest || (misses - closest.misses || order(pod, closest.pod)) < 0) closest = { pod, misses };
+  }
+  if (!closest) return 'no pod is in scope';
+  const { pod } = closest;
+  const facts = criteria.filter((criterion) => !criterion.holds(pod)).map((it) => it.describe(pod, false));
+  return `no pod matches: the closest, ${fullName(pod)}, ${facts.join(' and ')}`;
+}
+
 /** Removes the pods for which every criterion holds. A criterion that is not configured is given as false. */
-export function removeMatching(run: Run, given: readonly (Criterion | false)[], order: Order): Pass {
+export function removeMatching(run: Run, given: readonly (Criterion | false)[], manner: Manner): Pass {
+  const { order, isOwnerNamed, warnsOfCompleted } = manner;
   const criteria = given.filter((criterion) => criterion !== false);
   return {
     *propose() {
-      const wanted = run.candidates().filter((pod) => criteria.every((criterion) => criterion.holds(pod)));
+      const candidates = run.candidates();
+      const wanted = candidates.filter((pod) => criteria.every((criterion) => criterion.holds(pod)));
+      if (wanted.length === 0) run.note(describeClosest(candidates, criteria, order));
       let completed = 0;
       for (const pod of wanted.sort((a, b) => reluctantLast(a, b) || order(a, b))) {
         const reason = criteria.map((criterion) => criterion.describe(pod, true)).join(' and ');
-        if ((yield { kind: 'removal', pod, reason }) && pod.state.phase === 'Succeeded') completed++;
+        const goes = yield { kind: 'removal', pod, reason, isOwnerNamed };
+        if (goes && pod.state.phase === 'Succeeded') completed++;
       }
-      if (completed)
+      if (completed > 0 && warnsOfCompleted)
         run.warn(`takes ${plural(completed, 'completed pod')}, and the logs go too; set states to keep them`);
     },
-    spares: (pod) => criteria.find((criterion) => !criterion.holds(pod))?.describe(pod, false) ?? 'matches',
+    whyNotWanted: (pod) => criteria.find((criterion) => !criterion.holds(pod))?.describe(pod, false) ?? 'matches',
   };
 }
 
 export const oldestFirst: Order = (a, b) => (a.createdAt ?? 0) - (b.createdAt ?? 0);
 
-export const olderThan = (now: number, seconds: number, { orEqual = false } = {}): Criterion => ({
-  holds: ({ createdAt }) => createdAt !== undefined && now - createdAt + +orEqual > seconds,
-  describe: ({ createdAt }, holds) =>
-    createdAt === undefined
-      ? 'has no creation time'
-      : `is ${formatDuration((now - createdAt) * 1000)} old (${holds ? 'over' : 'within'} ${formatDuration(seconds * 1000)})`,
-});
+export function aged(now: number, comparison: 'over' | 'at least', seconds: number): Criterion {
+  const isOldEnough = (age: number) => (comparison === 'over' ? age > seconds : age >= seconds);
+  const format = (duration: number) => formatDuration(duration * 1000);
+  return {
+    holds: ({ createdAt }) => createdAt !== undefined && isOldEnough(now - createdAt),
+    describe({ createdAt }, holds) {
+      if (createdAt === undefined) return 'has no creation time';
+      const age = now - createdAt;
+      return `is ${format(age)} old (${holds ? 'over' : `${format(seconds - age)} short of`} ${format(seconds)})`;
+    },
+  };
+}
 
 export interface ContainerArgs {
   readonly includingInitContainers: boolean;

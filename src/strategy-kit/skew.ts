@@ -1,9 +1,9 @@
-import { getOrMake } from '../model/collections.ts';
+import { memo, sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod, SpreadConstraint } from '../model/pod.ts';
-import { matches } from '../model/selector.ts';
 import type { Tally } from '../model/tally.ts';
-import { spreadTally } from '../scheduler/spread.ts';
+import type { Domains } from '../scheduler/spread-counts.ts';
+import { CACHED_RULES, type NodeSet } from '../scheduler/usable-nodes.ts';
 import type { Run } from './strategy.ts';
 
 /** One constraint of a pod, measured over the domains that such a pod can use. */
@@ -29,6 +29,16 @@ export class Spread {
         fewest = Math.min(fewest, pods);
       }
     return filled < this.#usable.size ? 0 : fewest;
+  }
+
+  /** The same, once some Pending pods have each gone to the domain that is then the emptiest. */
+  fewestAfter(pending: number): number {
+    if (pending === 0) return this.fewest();
+    const counts = [...this.#usable].map((domain) => this.tally.counts.get(domain) ?? 0);
+    const podsToReach = (level: number) => sum(counts, (pods) => Math.max(0, level - pods));
+    let level = this.fewest();
+    while (counts.length > 0 && podsToReach(level + 1) <= pending) level++;
+    return level;
   }
 
   /** How many more pods `from` holds than `to`, counting the pod that has just been taken from it. */
@@ -59,36 +69,30 @@ export class Spread {
   }
 }
 
-export function spreadsIn(run: Run, kinds: readonly string[]): (pod: Pod) => Spread[] {
-  const { cluster } = run;
-  const { lookups } = run.scheduler;
-  const usableDomains = new Map<string, Set<number>>();
+/** Gives the constraints of the listed kinds that select the pod itself. */
+export function spreadsIn(run: Run, kinds: readonly ('hard' | 'soft')[]): (pod: Pod) => Spread[] {
+  const { scheduler } = run;
+  const usableDomains = memo(
+    (usable: NodeSet) =>
+      memo(({ topology, takesPart }: Domains) => {
+        const nodes = run.nodes.filter((node) => usable.has(node) && takesPart(node));
+        return new Set(nodes.map((node) => topology.domainOf(node)));
+      }),
+    CACHED_RULES,
+  );
   return (pod) => {
-    const { spread, selection, tolerations } = pod.spec;
-    return spread
-      .filter(
-        ({ hard, selector }) =>
-          kinds.includes(hard ? 'DoNotSchedule' : 'ScheduleAnyway') && matches(selector, pod.labels),
-      )
-      .map((constraint) => {
-        const keys = spread.filter(({ hard }) => hard === constraint.hard).map(({ topologyKey }) => topologyKey);
-        const { tally, domainsName } = spreadTally({ pod, cluster, lookups }, constraint, keys);
-        const usable = getOrMake(
-          usableDomains,
-          `${domainsName} ${lookups.idOf(selection)} ${lookups.idOf(tolerations)}`,
-          () => {
-            const nodes = run.nodes.filter(lookups.usable(selection, tolerations)).filter((node) => tally.covers(node));
-            return new Set(nodes.map((node) => tally.topology.domainOf(node)));
-          },
-        );
-        return new Spread(constraint, tally, usable);
-      });
+    if (pod.spec.spread.length === 0) return [];
+    const usableAmong = usableDomains(scheduler.lookups.usableBy(pod.spec));
+    return kinds
+      .flatMap((kind) => scheduler.lookups.spreads.of(pod, kind, scheduler.profileOf(pod)))
+      .filter(({ selectsItself }) => selectsItself)
+      .map(({ constraint, tally, domains }) => new Spread(constraint, tally, usableAmong(domains)));
   };
 }
 
 /** A soft constraint gives way to a hard one that the move improves. */
 export function worsened(spreads: readonly Spread[], from: Node, to: Node): string | undefined {
-  const mendsHard = spreads.some((spread) => spread.constraint.hard && spread.isImprovedBy(from, to));
-  const harmed = spreads.find((spread) => (spread.constraint.hard || !mendsHard) && spread.isWorsenedBy(from, to));
+  const improvesHard = spreads.some((spread) => spread.constraint.hard && spread.isImprovedBy(from, to));
+  const harmed = spreads.find((spread) => (spread.constraint.hard || !improvesHard) && spread.isWorsenedBy(from, to));
   return harmed && `would crowd ${harmed.describe(to)}`;
 }

@@ -1,10 +1,11 @@
+// The contract between the planner and a strategy. A strategy reads the cluster and proposes; it changes nothing.
 import type { Kind } from '../model/api.ts';
 import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import type { Objection } from '../model/rules.ts';
-import type { ScoringType } from '../scheduler/config.ts';
 import type { Scheduler } from '../scheduler/scheduler.ts';
+import type { ArgsProblem } from '../schema/args.ts';
 import type { Infer, Schema } from '../schema/infer.ts';
 
 export interface Obstacle {
@@ -26,33 +27,65 @@ interface Wanted {
  */
 export type LandingTest = (to: Node) => string | undefined;
 
+/** The pod would be better elsewhere. */
 export interface Move extends Wanted {
   readonly kind: 'move';
-  readonly faultOf: LandingTest;
+  readonly whyNoGain: LandingTest;
+  /** Under `nodeFit: false` the pod goes even if no node fits, so that an autoscaler adds one. */
+  readonly mayStayPending?: boolean;
 }
 
-export type Proposal =
-  | Move
-  | (Wanted & { readonly kind: 'removal'; readonly mustFit?: boolean })
-  | (Wanted & { readonly kind: 'force-delete' });
+/** The pod should not stay. */
+export interface Removal extends Wanted {
+  readonly kind: 'removal';
+  /** Its replacement needs a place even under `nodeFit: false`. */
+  readonly mustFit?: boolean;
+  /** The trouble is its node, so nothing is gained if it must come back there. */
+  readonly isAboutNode?: boolean;
+  /** The policy names its owner's kind, so it goes even if it runs to completion. */
+  readonly isOwnerNamed?: boolean;
+}
+
+export type Proposal = Move | Removal | (Wanted & { readonly kind: 'force-delete' });
+
+/** Yielded during long work, so that a run can answer a signal or renew its lease. */
+export const PAUSE = undefined;
+export type Work<Result> = Generator<typeof PAUSE, Result, unknown>;
 
 /** The planner settles each proposal, then resumes with the possible landings, or undefined if the pod stays. */
-export type Proposals = Generator<Proposal, void, readonly Node[] | undefined>;
+export type Proposals = Generator<Proposal | typeof PAUSE, void, readonly Node[] | undefined>;
 
-/** What a strategy may see and say. It changes nothing itself. */
+/** How far to look ahead. `this run` sees past what later waves will release, and `ever` past the run's limits too. */
+export type Horizon = 'now' | 'this run' | 'ever';
+
+export interface Rehearsal {
+  /** Nodes to give the steering taint first, as far as the run may. */
+  readonly steering?: Iterable<Node>;
+  readonly stopsAtFirstObstacle?: boolean;
+}
+
+/** What a strategy may see and say. */
 export interface Run {
   readonly cluster: Cluster;
   readonly scheduler: Scheduler;
   /** Seconds since the epoch. */
   readonly now: number;
-  /** The Ready nodes that match the policy's nodeSelector. */
+  /** The Ready nodes that match the nodeSelectors of the policy and the profile. */
   readonly nodes: readonly Node[];
-  /** Whether the policy's nodeSelector, the strategy's namespaces and its labelSelector all take in the pod. */
+  /** How many pods this strategy's earlier waves took from each node, and where it seated their replacements. */
+  readonly earlier: { readonly sources: ReadonlyMap<Node, number>; readonly landings: ReadonlySet<Node> };
+  /** Whether the nodeSelectors, the strategy's namespaces and its labelSelector all take in the pod. */
   inScope(pod: Pod): boolean;
-  /** The pods in scope and within reach that the run has not yet taken, by namespace and name. */
+  /** Whether the pod is in scope, within reach and not yet taken. */
+  isCandidate(pod: Pod): boolean;
+  /** By namespace and name. */
   candidates(): Pod[];
-  /** Tries the moves together, undoes them, and returns the first obstacle. */
-  rehearse(moves: readonly Move[], when: 'in this run' | 'over several runs'): Obstacle | undefined;
+  /** What would stop the move before its landing is even asked about. */
+  objectionTo(move: Move, horizon: Horizon): Objection | undefined;
+  /** The groups that the limits and the workloads could let go whole, each after those before it. */
+  affordable<Group extends readonly Move[]>(groups: readonly Group[], horizon: Horizon): Group[];
+  /** Tries the moves in order as if time were no object, undoes them, and returns those that failed. */
+  rehearse(moves: readonly Move[], how?: Rehearsal): Obstacle[];
   warn(message: string): void;
   /** Says why the strategy wanted nothing. */
   note(message: string): void;
@@ -65,31 +98,38 @@ export interface Thresholds {
   readonly high?: Readonly<Record<string, number>>;
 }
 
+export type Standing = 'over' | 'under' | 'between' | 'unmeasured';
+
 export interface NodeVerdict {
+  readonly standing: Standing;
+  /** A sentence that names the deciding resource. */
   readonly verdict: string;
   readonly percents: Readonly<Record<string, number>>;
   readonly decidedBy?: string;
 }
 
-/** A strategy at work on one cluster. */
-export interface Pass {
-  propose(): Proposals;
-  /** Why a pod that is in scope might not be wanted. Asked before `propose`. */
-  spares(pod: Pod): string;
-  /** What another strategy's move would spoil for this one. Asked as a `LandingTest` is. */
-  guard?(pod: Pod, from: Node, to: Node, mover: Strategy): string | undefined;
-  /** The resources that it has thresholds on. */
-  readonly resources?: readonly string[];
-  thresholds?(): Thresholds;
-  judgeNode?(node: Node): NodeVerdict;
+export interface Steering {
+  /** A node being emptied keeps its taint once it is empty. A relieved one loses it when the replacements are bound. */
+  readonly purpose: 'empty' | 'relieve';
+  readonly nodes: readonly Node[];
 }
 
-/** A fault in args that their schema cannot express. `path` leads from the args to the offending key. */
-export interface ArgsProblem {
-  readonly path: readonly (string | number)[];
-  readonly message: string;
-  /** A warning is for what is valid but surely not meant. */
-  readonly warning?: boolean;
+/** What a utilization strategy measures. */
+export interface Gauge {
+  readonly thresholds: Thresholds;
+  judge(node: Node): NodeVerdict;
+}
+
+/** A strategy at work on one cluster. */
+export interface Pass {
+  /** Under `execution.steer`, the nodes to taint. They are tainted before any strategy's first eviction. */
+  steer?(): Work<Steering>;
+  propose(): Proposals;
+  /** Why a candidate might not be proposed. It must not change what the strategy does. */
+  whyNotWanted(pod: Pod): string;
+  /** What another strategy's move would spoil for this one. Asked as a `LandingTest` is. */
+  guard?(pod: Pod, from: Node, to: Node, mover: Strategy): string | undefined;
+  readonly gauge?: Gauge;
 }
 
 export interface StrategyNeeds {
@@ -97,6 +137,7 @@ export interface StrategyNeeds {
   readonly landing: 'none' | 'fit' | 'must-fit' | 'move';
   /** Whether pods outside its namespaces affect what it wants. */
   readonly otherNamespaces?: boolean;
+  /** Reading a kind that is not declared is an error. */
   readonly kinds?: readonly Kind[];
   readonly prometheusQuery?: string;
 }
@@ -111,11 +152,12 @@ export interface Strategy<Args = object, ArgsSchema = Schema> {
   readonly reaches?: 'finished' | 'terminating';
   /** The schema of its args, with their descriptions and defaults. */
   readonly schema: ArgsSchema;
-  /** Set by the utilization strategies: the scoring they rely on when no scheduler configuration is given. */
-  readonly assumes?: ScoringType;
+  /** Set if it is about how full nodes are, and not about where a pod belongs. */
+  readonly utilizationGoal?: 'even' | 'packed';
   /** Asked only of args that passed the schema. */
   check?(args: Args): ArgsProblem[];
   needs(args: Args): StrategyNeeds;
+  /** Sees the cluster as it was listed. This is the one moment at which to take a baseline, such as a mean. */
   start(run: Run, args: Args): Pass;
 }
 

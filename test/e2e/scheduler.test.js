@@ -1,6 +1,9 @@
 // Compares the scheduler model with the real kube-scheduler. PLACEMENTS=1500 runs the full measurement.
 import { expect, test } from 'vitest';
-import { Cluster, View } from '../../src/model/cluster.ts';
+import { Cluster } from '../../src/model/cluster.ts';
+import { Placement } from '../../src/model/placement.ts';
+import { View } from '../../src/model/view.ts';
+import { Workloads } from '../../src/model/workloads.ts';
 import { Scheduler } from '../../src/scheduler/scheduler.ts';
 import { schedulerConfig, scoringBy } from '../support/control-plane.js';
 import { describeOnCluster } from '../support/needs.js';
@@ -67,7 +70,8 @@ const CONFIGS = [
 
 function predict(objects, config, name, serverVersion) {
   const inventory = inventoryOf(objects, { serverVersion });
-  const scheduler = new Scheduler(new Cluster(inventory, clock.now / 1000), parseScheduler(config));
+  const cluster = new Cluster(inventory, new Workloads(inventory), new Placement(inventory, clock.now / 1000));
+  const scheduler = new Scheduler(cluster, parseScheduler(config));
   return scheduler
     .best(
       inventory.pods.find((pod) => pod.name === name),

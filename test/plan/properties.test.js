@@ -67,7 +67,7 @@ const isReady = ({ status, metadata }) =>
 const isProtected = ({ metadata, spec, status }) =>
   spec.priority >= 2e9 ||
   metadata.ownerReferences[0].kind === 'DaemonSet' ||
-  spec.volumes?.some(({ emptyDir }) => emptyDir) ||
+  (spec.volumes?.some(({ emptyDir }) => emptyDir) && status.phase !== 'Failed') ||
   metadata.deletionTimestamp ||
   !spec.nodeName ||
   (metadata.annotations?.[OPT_OUT] && status.phase !== 'Failed');

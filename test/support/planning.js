@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { addJson } from '../../src/wire/prune.ts';
 import { KINDS } from '../../src/wire/resources.ts';
 import { InventoryBuilder } from '../../src/model/inventory-builder.ts';
-import { plan } from '../../src/plan/planner.ts';
+import { plan } from '../../src/plan/plan.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { loadSchedulerConfig } from '../../src/policy/scheduler-config.ts';
 import { evictionRecord, heldRecord } from '../../src/report/json.ts';
