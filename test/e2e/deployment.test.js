@@ -9,6 +9,7 @@ import { program } from '../support/programs.js';
 import { PLUGINS, STRATEGIES, TROUBLE } from '../support/trouble.js';
 
 const EVERY_STRATEGY = k8s.policy(PLUGINS);
+const FOR_SURGE = 'list resourcequotas';
 
 describeOnCluster(
   'deployment',
@@ -37,7 +38,7 @@ describeOnCluster(
 
     test('the chart runs every strategy, with a role that grants nothing else', async () => {
       const objects = await apply(plane, await helm({ deschedulerPolicy: EVERY_STRATEGY }, 'all'));
-      expect(await runOnTrouble(objects)).toMatchObject({ evicted: STRATEGIES, unused: [] });
+      expect(await runOnTrouble(objects)).toMatchObject({ evicted: STRATEGIES, unused: [FOR_SURGE] });
     });
 
     test('with no values it only dry-runs, and may only read', async () => {
@@ -51,7 +52,7 @@ describeOnCluster(
     test("a read-only role is enough for a dry run of every strategy, asked for in the Go chart's way", async () => {
       const values = { kind: 'Job', cmdOptions: { 'dry-run': true, v: 3 }, deschedulerPolicy: EVERY_STRATEGY };
       const objects = await apply(plane, await helm(values, 'dry'));
-      expect(await runOnTrouble(objects)).toMatchObject({ planned: STRATEGIES, unused: [] });
+      expect(await runOnTrouble(objects)).toMatchObject({ planned: STRATEGIES, unused: [FOR_SURGE] });
     });
 
     test("Helm installs the Go chart's values, and their command evicts", async () => {
@@ -122,8 +123,8 @@ describeOnCluster(
       const objects = await kustomize('cronjob', { components: ['force-delete'], policy: EVERY_STRATEGY });
       expect(await runOnTrouble(await apply(plane, objects))).toMatchObject({
         evicted: STRATEGIES,
-        // These two are for metricsUtilization, which this policy does without.
-        unused: ['list nodes.metrics.k8s.io', 'list pods.metrics.k8s.io'],
+        // The first two are for metricsUtilization, which this policy does without.
+        unused: ['list nodes.metrics.k8s.io', 'list pods.metrics.k8s.io', FOR_SURGE],
       });
     });
   },

@@ -31,10 +31,10 @@ export const TROUBLE = [
     workload('twin', ['n1', 'n1']),
     workload('zonal', ['n0', 'n1'], inPool('n', { spec: k8s.spreads(k8s.hard('zonal')) })),
   ],
-  [pool('hot', 2), workload('load', ['hot0'], inPool('hot', { cpu: 3 })), k8s.ballast('hot0', 4)],
+  [pool('hot', 2), workload('load', ['hot0', 'hot0'], inPool('hot', { cpu: 1.5 })), k8s.ballast('hot0', 3.5)],
   [
     pool('idle', 2, { room: { 'example.com/gpu': '4' } }),
-    pod('lone-0', 'idle0', inPool('idle')),
+    workload('light', ['idle0', 'idle1'], inPool('idle')),
     k8s.ballast('idle1', 4, { requests: { 'example.com/gpu': '3' } }),
   ],
 ];
