@@ -129,14 +129,14 @@ async function dispatch(given: readonly string[], context: Context): Promise<num
 }
 
 /** Runs one command and returns its exit code. A bug keeps its stack; a user's mistake or a failed cluster gets a message. */
-export async function main(argv: readonly string[], io: Io): Promise<number> {
+export async function main(argv: readonly string[], io: Io, formatStack = (stack: string) => stack): Promise<number> {
   const log = new Log(io.stderr);
   // A failed write is reported to its own callback.
   for (const stream of [io.stdout, io.stderr]) stream.on('error', () => {});
   try {
     return await dispatch(argv, { stdout: io.stdout, stderr: io.stderr, log });
   } catch (error) {
-    const lines = error instanceof ExpectedError ? error.lines : `${(error as Error).stack}`.split('\n');
+    const lines = error instanceof ExpectedError ? error.lines : formatStack(`${(error as Error).stack}`).split('\n');
     for (const line of lines) log.error(line);
     return error instanceof InputError ? EXIT.badInput : EXIT.failed;
   } finally {

@@ -16,8 +16,6 @@ const LONGEST_SILENCE_MS = (WATCH_SECONDS + 10) * 1000;
 const SHORTEST_WORKING_MS = 5000;
 const LENGTH_BYTES = 4;
 const MAX_EVENT_BYTES = 16 * 2 ** 20;
-/** A stream reads the stack of the error that ends it, and to format one would load the source map. */
-const CLOSED = Object.assign(new Error('the watch was closed'), { stack: '' });
 
 type WatchedKind = 'Pod' | 'Node';
 export type Change = 'ADDED' | 'MODIFIED' | 'DELETED';
@@ -101,7 +99,7 @@ export class Watch<K extends WatchedKind> {
   /** Gives up the present connection for a new one. */
   reconnect(): void {
     this.isConnected = false;
-    this.#connection.abort(CLOSED);
+    this.#connection.abort(new Error('the watch was closed'));
   }
 
   /** Returns why the connection ended. */

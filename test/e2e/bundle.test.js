@@ -14,6 +14,8 @@ const EXAMPLE = ['--policy=examples/policy.yaml', '--snapshot=examples/cluster.j
 /** Runs the command under `node`, after a script that tampers with it. */
 const runAfter = (node, script, args) => execute(node, ['--require', tempFile(script, 'before.cjs'), BIN, ...args]);
 
+const EXIT_IF_MAPPED = `require('node:module').SourceMap = function () { process.exit(99); };`;
+
 describe('the list of bundled packages', () => {
   const billOfMaterials = read('dist/deschedule.cdx.json');
   const { components } = JSON.parse(billOfMaterials);
@@ -78,8 +80,8 @@ describeOnCluster(
         await plane.load(nodes, idle, k8s.workload('web', ['old', 'roomy']));
         const policy = tempFile(k8s.policy({ [k8s.TAINTS]: {} }));
         const outcomes = async (...flags) => {
-          const args = [BIN, `--kubeconfig=${plane.kubeconfig}`, `--policy=${policy}`, '--output=json', ...flags];
-          const { code, stderr, report } = await execute(node(), args);
+          const args = [`--kubeconfig=${plane.kubeconfig}`, `--policy=${policy}`, '--output=json', ...flags];
+          const { code, stderr, report } = await runAfter(node(), EXIT_IF_MAPPED, args);
           expect(code, stderr).toBe(0);
           expect(stderr).not.toMatch(/\(node:\d+\)|unrecognized flag|illegal value/i);
           return report.evictions.map(({ name, outcome }) => `${name} ${outcome}`);
@@ -89,8 +91,11 @@ describeOnCluster(
         expect((await plane.survivors()).filter((name) => name.startsWith('web'))).toEqual(['web-1']);
       });
 
-      test("points a bug's stack at the line of the source", async () => {
-        const bug = `Date.parse = () => { throw new TypeError('a bug'); };`;
+      test.each([
+        ['that main catches', 'throw error'],
+        ['that nothing catches', 'process.nextTick(() => { throw error; }); return 1'],
+      ])('points the stack of a bug %s at the line of the source', async (_, raise) => {
+        const bug = `Date.parse = () => { const error = new TypeError('a bug'); ${raise}; };`;
         const { code, stderr } = await runAfter(node(), bug, EXAMPLE);
         const [, file, line] = /\b(src\/\S+\.ts):(\d+):\d+/.exec(stderr);
         expect([code, read(file).split('\n')[line - 1]]).toEqual([1, expect.stringContaining('Date.parse')]);
@@ -101,8 +106,7 @@ describeOnCluster(
         ['a good run', EXAMPLE, 0],
         ['bad input', ['--policy=package.json', EXAMPLE[1]], 2],
       ])('does not read the source map in %s', async (_, args, exitCode) => {
-        const spy = `require('node:module').SourceMap = function () { process.exit(99); };`;
-        expect((await runAfter(node(), spy, args)).code).toBe(exitCode);
+        expect((await runAfter(node(), EXIT_IF_MAPPED, args)).code).toBe(exitCode);
       });
     }),
   [CONDA],
