@@ -92,7 +92,7 @@ export function renderHtml(report: Report): string {
 <style>${style}</style>
 <header>
 <h1>${html(headline(report))}</h1>
-<p class="dim">Policy <b>${html(about.policy)}</b>${against} on <b>${html(about.cluster)}</b> at ${formatTime(report.now)}</p>
+<p class="dim">Policy <b>${html(about.policy)}</b>${against} on <b>${html(about.cluster)}</b> at <time>${formatTime(report.now)}</time></p>
 <nav></nav>
 </header>
 <div class="topics">${leadingTopics(report).map(topic).join('\n')}</div>
@@ -102,7 +102,7 @@ ${charts(report, gauges)}
 ${heldRules(report)}
 <noscript><p>The tables of pods and nodes need JavaScript.</p></noscript>
 <main>
-<input type="search" placeholder="Search by pod, workload, namespace, node, rule or reason" aria-label="Search">
+<input type="search" placeholder="Find a pod, workload, node or rule" aria-label="Search">
 <p id="answer" role="status"></p>
 </main>
 <script type="application/json" id="data">${renderPageData(report, gauges)}</script>

@@ -178,8 +178,17 @@ describeWith(['chromium'], 'the HTML report', () => {
     const reasons = await texts(page, '#evictions td:last-child');
     expect([reasons.length, reasons.every((text) => text.includes('9d old'))]).toEqual([101, true]);
     expect([(await listed(page, 'nodes')).length, await overflowing(page)]).toEqual([300, []]);
-    expect(await page.innerText('#evictions')).toMatch(/any of the nodes numbered \d+, /);
+    expect(await page.innerText('#evictions')).toMatch(/any of \d+ nodes \(list 1\)[^]*List 1: \d+, /);
     expect(await page.innerText('.totals')).toContain('ReplicaSet/web99 in team-3');
+  });
+
+  test('a print job gets as many pages as the whole report fills', async (context) => {
+    const page = await open(context, files.large);
+    const countPages = async () => (await page.pdf()).toString('latin1').match(/\/Type \/Page\b/g).length;
+    const fromScreen = await countPages();
+    expect(await page.locator('#nodes tbody tr').count()).toBe(25);
+    await print(page);
+    expect(fromScreen).toBe(await countPages());
   });
 
   test.for([

@@ -23,7 +23,7 @@ function formatRanges(indexes) {
   return ranges.map(({ from, to }) => (from === to ? from : `${from}–${to}`)).join(', ');
 }
 
-/** A long list unfolds on a screen. On paper it goes by the nodes' numbers, or it would take pages. */
+/** A long list unfolds on a screen. On paper it follows the table. */
 function drawLandings({ nodes, landings }, row, words) {
   const indexes = landings[row.landings];
   const names = indexes.map((index) => nodes[index].name);
@@ -34,8 +34,18 @@ function drawLandings({ nodes, landings }, row, words) {
   const unfold = () => all.append(...names.map(drawNode));
   all.addEventListener('toggle', unfold, { once: true });
   const sought = names.filter((name) => words.includes(name.toLowerCase()));
-  const printed = element('div', { className: 'paper' }, `any of the nodes numbered ${formatRanges(indexes)}`);
+  const printed = element('div', { className: 'paper' }, `any of ${names.length} nodes (list ${row.landings + 1})`);
   return [all, printed, ...sought.map((name) => note('such as ', link(name)))];
+}
+
+/** The long lists go by the nodes' numbers, or they would take pages. */
+function drawLandingLists({ landings }, rows) {
+  const ids = [...new Set(rows.map((row) => row.landings))].filter((id) => landings[id].length > MOST_LANDINGS);
+  const lists = ids
+    .sort((a, b) => a - b)
+    .map((id) => element('p', {}, `List ${id + 1}: ${formatRanges(landings[id])}`));
+  const title = element('h2', {}, 'Lists of landings ', note('by the numbers in the table of nodes'));
+  return ids.length > 0 && element('div', { className: 'appendix' }, title, ...lists);
 }
 
 function drawMeter({ before, after, low, high }, top) {
@@ -86,6 +96,7 @@ export const tablesOf = (data) => [
     rows: data.evictions,
     namesOf: (row) => [...podNames(row), row.outcome, ...row.marks],
     filter: (row) => [row.outcome, ...row.marks],
+    drawAppendix: (rows) => drawLandingLists(data, rows),
     columns: [
       podColumn,
       {
@@ -131,7 +142,7 @@ export const tablesOf = (data) => [
         draw: ({ index, name, place }) => [
           element('b', { className: 'paper' }, `${index + 1}. `),
           link(name),
-          note(place),
+          place && note(`in ${place}`),
         ],
       },
       verdictColumn('Verdict', 'before'),

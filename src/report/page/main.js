@@ -84,6 +84,7 @@ function drawTable(table, found, view, words) {
     table.note && element('p', { className: 'dim' }, table.note),
     drawFilters(table, found, chosen),
     rows.length > 0 && element('table', {}, drawHead(table, order), body),
+    isPrinting && table.drawAppendix?.(rows),
     shown.length < rows.length && button(`Show all ${rows.length}`, `${table.id}-all`, 'yes', { className: 'more' }),
   );
 }
@@ -134,9 +135,16 @@ input.addEventListener('input', () => {
 });
 input.addEventListener('change', () => (isTyping = false));
 addEventListener('hashchange', follow);
-addEventListener('beforeprint', () => setPrinting(true));
-addEventListener('afterprint', () => setPrinting(false));
+
+// Chromium says that the medium is not print just after beforeprint, which is when it counts the pages.
 const onPaper = matchMedia('print');
-onPaper.addEventListener('change', () => setPrinting(onPaper.matches));
+let isInPrintJob = false;
+const followMedium = () => setPrinting(isInPrintJob || onPaper.matches);
+for (const type of ['beforeprint', 'afterprint'])
+  addEventListener(type, () => {
+    isInPrintJob = type === 'beforeprint';
+    followMedium();
+  });
+onPaper.addEventListener('change', followMedium);
 follow();
-setPrinting(onPaper.matches);
+followMedium();
