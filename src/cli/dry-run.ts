@@ -1,9 +1,13 @@
 import { InputError } from '../errors.ts';
+import type { Kind } from '../model/api.ts';
+import { forecast } from '../plan/forecast.ts';
 import { leftoversIn } from '../plan/leftovers.ts';
 import { needsOf, type Needs } from '../plan/needs.ts';
 import { plan } from '../plan/plan.ts';
+import type { Policy } from '../plan/policy.ts';
 import type { Plan } from '../plan/result.ts';
 import { compare } from '../report/baseline.ts';
+import { asPlanned, dryRunResult } from '../report/dry-run.ts';
 import type { Report } from '../report/report.ts';
 import { within } from './deadline.ts';
 import { observe } from './inputs.ts';
@@ -11,6 +15,8 @@ import type { Job } from './job.ts';
 import { readPolicy } from './policy-commands.ts';
 
 const union = <T>(a: readonly T[], b: readonly T[]) => [...new Set([...a, ...b])];
+const canDoWithout = ({ kinds, optionalKinds = [] }: Needs, kind: Kind) =>
+  !kinds.includes(kind) || optionalKinds.includes(kind);
 
 /** Lists the cluster once, with all that either policy reads. */
 function observeForBoth({ flags, inputs: { policy, options }, context }: Job, baseline = policy) {
@@ -18,9 +24,11 @@ function observeForBoth({ flags, inputs: { policy, options }, context }: Job, ba
   const prometheus = ours.prometheusQueries.length > 0 ? policy.prometheus : baseline.prometheus;
   if (theirs.prometheusQueries.length > 0 && prometheus?.url !== baseline.prometheus?.url)
     throw new InputError('--baseline queries another Prometheus than --policy does, so one listing cannot serve both');
+  const kinds = union(ours.kinds, theirs.kinds);
   const needs: Needs = {
     ...ours,
-    kinds: union(ours.kinds, theirs.kinds),
+    kinds,
+    optionalKinds: kinds.filter((kind) => canDoWithout(ours, kind) && canDoWithout(theirs, kind)),
     namespaces: ours.namespaces && theirs.namespaces && union(ours.namespaces, theirs.namespaces),
     prometheusQueries: union(ours.prometheusQueries, theirs.prometheusQueries),
   };
@@ -36,18 +44,19 @@ export async function dryRun(job: Job): Promise<Report> {
       : { file: flags.baseline, ...(await within(flags.timeout, readPolicy(flags.baseline, context))) };
   const { inventory, now, cluster } = await observeForBoth(job, baseline?.policy);
 
-  const resultOf = (first: Plan) => ({
-    ...first,
-    dryRun: true,
-    now,
-    evictions: first.evictions.map((it) => ({ ...it, outcome: 'planned' as const })),
-  });
-  const result = resultOf(job.plan(inventory, now));
+  const resultOf = (policy: Policy, first: Plan) =>
+    dryRunResult(first, forecast(policy, inventory, now, options, first), now, policy.execution.waves);
+  // Later runs are not compared, so the baseline needs a forecast only for its waves.
+  const evictionsOf = (policy: Policy) => {
+    const first = plan(policy, inventory, now, options);
+    return policy.execution.waves ? resultOf(policy, first).evictions : first.evictions.map(asPlanned);
+  };
+  const result = resultOf(job.inputs.policy, job.plan(inventory, now));
   for (const eviction of result.evictions) job.logOutcome(eviction);
   return {
     ...result,
     leftovers: leftoversIn(inventory, now),
     about: { policy: flags.policy, cluster },
-    baseline: baseline && compare(resultOf(plan(baseline.policy, inventory, now, options)), result, baseline.file),
+    baseline: baseline && compare(evictionsOf(baseline.policy), result, baseline.file),
   };
 }

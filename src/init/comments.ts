@@ -1,16 +1,14 @@
 // What the proposed policy's comments say. Their figures come from planning it on the cluster.
 import { count, groupBy, plural, someOf } from '../model/collections.ts';
 import { RULES } from '../model/rules.ts';
-import type { Held, Rule } from '../plan/result.ts';
+import type { Held } from '../plan/result.ts';
 import { heldByRule, isFixture } from '../report/summary.ts';
 import type { Part } from './draft.ts';
 import type { Proposal } from './propose.ts';
 
-/** These hold a pod only until a later run. */
-const PASSING: readonly Rule[] = ['total-limit', 'node-limit', 'workload-availability'];
 const MOST_RULES = 3;
 
-const isWaiting = ({ rule }: Held) => PASSING.includes(rule);
+const isWaiting = ({ until }: Held) => until !== undefined;
 const lowerFirst = (text: string) => text.replace(/^[A-Z](?=[a-z]*\b)/, (letter) => letter.toLowerCase());
 
 export function findings({ problems, plan }: Proposal): string[] {

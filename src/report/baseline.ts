@@ -9,8 +9,8 @@ const byPod = <T extends Eviction | Held>(entries: readonly T[]) =>
 const isAlike = (a: Eviction, b: Eviction) =>
   a.strategy === b.strategy && a.kind === b.kind && a.outage === b.outage && a.surge === b.surge;
 
-export function compare(baseline: RunResult, result: RunResult, baselineFile: string): Comparison {
-  const before = byPod(baseline.evictions);
+export function compare(baseline: readonly Eviction[], result: RunResult, baselineFile: string): Comparison {
+  const before = byPod(baseline);
   const after = byPod(result.evictions);
   const held = byPod(result.held);
   const shared = [...after].flatMap(([name, is]) => {

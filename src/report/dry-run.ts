@@ -1,10 +1,12 @@
 // Turns a plan, and the forecast of what follows it, into the result of a dry run.
 import { count } from '../model/collections.ts';
 import type { Eviction, RunResult } from '../plan/outcome.ts';
-import type { Forecast, NodeSummary, Plan } from '../plan/result.ts';
+import type { Forecast, NodeSummary, Plan, PlannedEviction } from '../plan/result.ts';
 import type { Outlook } from './report.ts';
 
 export type DryRunResult = RunResult & { readonly outlook?: Outlook };
+
+export const asPlanned = (eviction: PlannedEviction): Eviction => ({ ...eviction, outcome: 'planned' });
 
 /** Each node from the start of the first plan to the end of the last. */
 function spanning(first: Plan, last: Plan): NodeSummary[] {
@@ -34,7 +36,7 @@ export function dryRunResult(first: Plan, forecast: Forecast, now: number, hasWa
     emptiedNodes: [...new Set(plans.flatMap(({ emptiedNodes }) => emptiedNodes))],
   };
   const planned = hasWaves ? [...first.evictions, ...laterEvictions] : first.evictions;
-  const evictions = planned.map((eviction): Eviction => ({ ...eviction, outcome: 'planned' }));
+  const evictions = planned.map(asPlanned);
   const result = { ...first, dryRun: true, now, evictions, outlook };
   if (!hasWaves) return result;
 

@@ -2,11 +2,11 @@
 import { count, groupBy, plural, someOf } from '../model/collections.ts';
 import { fullName } from '../model/pod.ts';
 import type { Eviction } from '../plan/outcome.ts';
-import type { NodeSummary } from '../plan/result.ts';
+import type { Held } from '../plan/result.ts';
 import type { Comparison, Outlook, Report } from './report.ts';
 import { byUrgency, heldByRule, marksOf, whyEvicted } from './summary.ts';
 import { groupName, isTaken, workloadIn, workloadOf } from './totals.ts';
-import { countStandings } from './verdicts.ts';
+import { countStandings, type Moment } from './verdicts.ts';
 
 export interface Topic {
   readonly title: string;
@@ -107,15 +107,21 @@ export const leadingTopics = (report: Report): Topic[] =>
     skipped(report),
   ]);
 
-function balance({ nodes, dryRun }: Report): Topic | undefined {
-  const counts = countStandings(nodes);
+/** Undefined if no strategy has thresholds. One that only empties nodes calls none overused. */
+function describeNodes(report: Report, end: Pick<Outlook, 'nodes' | 'emptiedNodes'>, moment: Moment) {
+  const counts = countStandings(end.nodes);
   if (!counts) return undefined;
-  const { over, under } = counts;
-  const after = dryRun ? 'after the plan' : 'after the run';
-  return {
-    title: 'Node balance',
-    text: `${over.before} overused and ${under.before} underused before; ${over.after} overused and ${under.after} underused ${after}.`,
-  };
+  const over = report.strategies.some(({ thresholds }) => thresholds?.high)
+    ? `${counts.over[moment]} overused and `
+    : '';
+  const empty = moment === 'after' && end.emptiedNodes.length > 0 ? ` (${end.emptiedNodes.length} emptied)` : '';
+  return `${over}${counts.under[moment]} underused${empty}`;
+}
+
+function balance(report: Report): Topic | false {
+  const [before, after] = [describeNodes(report, report, 'before'), describeNodes(report, report, 'after')];
+  const text = `${before} before; ${after} after the ${report.dryRun ? 'plan' : 'run'}.`;
+  return before !== undefined && { title: 'Node balance', text };
 }
 
 function emptied({ emptiedNodes: items, dryRun }: Report): Topic | false {
@@ -126,35 +132,39 @@ function emptied({ emptiedNodes: items, dryRun }: Report): Topic | false {
 function waves({ evictions, dryRun }: Report): Topic | false {
   const sizes = [...groupBy(evictions, ({ wave }) => wave).values()].map((wave) => `${wave.length}`);
   const certainty = dryRun ? ' The first wave is exact, and the later ones are a forecast.' : '';
-  const text = `The run has ${sizes.length} waves, of ${someOf(sizes, 20)} evictions.${certainty}`;
+  const text = `${sizes.length}. Evictions in each: ${someOf(sizes, 20)}.${certainty}`;
   return sizes.length > 1 && { title: 'Waves', text };
 }
 
-function endOfNodes(nodes: readonly NodeSummary[], emptiedNodes: readonly string[]): string[] {
-  const counts = countStandings(nodes);
-  return [
-    ...(counts ? [`${plural(counts.over.after, 'node')} overused`, `${counts.under.after} underused`] : []),
-    ...(emptiedNodes.length > 0 ? [`${plural(emptiedNodes.length, 'node')} emptied`] : []),
-  ];
-}
+const waitsForNextRun = ({ until }: Held) => until === 'next-run';
 
-function laterWork({ unit, rounds, evictions, outages: down, comesToRest }: Outlook): string {
-  if (unit === 'wave') return comesToRest ? 'This run finishes the job.' : 'Work is left after the waves shown.';
-  if (rounds === 0 && comesToRest) return 'No further run is needed.';
+function laterWork({ unit, rounds, evictions, outages: down, comesToRest, stillHeld }: Outlook, { held }: Report) {
+  if (unit === 'wave' && !comesToRest) return 'Work is left after the waves shown.';
+  if (unit === 'wave' && stillHeld.some(waitsForNextRun)) return "The policy's limits leave work for the next run.";
+  if (unit === 'wave' || rounds === 0) return 'No further run is needed.';
   const work = `${plural(evictions, 'more eviction')}${down > 0 ? ` and ${plural(down, 'outage')}` : ''}`;
   const runs = `${comesToRest ? '' : 'at least '}${plural(rounds, 'more run')}`;
-  return `The job will take ${runs}, with ${work}. With execution.waves, one run does it all.`;
+  const means = `execution.waves${held.some(waitsForNextRun) ? ' and higher limits' : ''}`;
+  return `The job will take ${runs}, with ${work}. With ${means}, one run does it all.`;
 }
 
-function forecast({ outlook, evictions }: Report): Topic | false {
-  if (!outlook || evictions.length === 0) return false;
+/** How later runs leave the cluster. The rest of the report already says how this one does. */
+function endOf(outlook: Outlook, report: Report): string {
   const rules = heldByRule(outlook.stillHeld).map(({ rule, total }) => `${total} ${rule}`);
-  const held = `${plural(outlook.stillHeld.length, 'pod')} still held${rules.length > 0 ? ` (${rules.join(', ')})` : ''}`;
-  const end = [...endOfNodes(outlook.nodes, outlook.emptiedNodes), held].join(', ');
+  const held = `${plural(outlook.stillHeld.length, 'pod')} held${rules.length > 0 ? ` (${rules.join(', ')})` : ''}`;
+  const emptiedNodes = outlook.emptiedNodes.length > 0 && `${outlook.emptiedNodes.length} emptied`;
+  const nodes = describeNodes(report, outlook, 'after') ?? emptiedNodes;
+  return `${outlook.comesToRest ? 'In the end' : 'By then'}: ${held}${nodes ? `; of the nodes, ${nodes}` : ''}.`;
+}
+
+function forecast(report: Report): Topic | false {
+  const { outlook } = report;
+  if (!outlook || report.evictions.length === 0) return false;
+  const hasLaterRuns = outlook.unit === 'run' && outlook.rounds > 0;
   return {
     title: 'Forecast',
-    tone: outlook.unit === 'run' && outlook.outages > 0 ? 'caution' : undefined,
-    text: `${laterWork(outlook)} ${outlook.comesToRest ? 'In the end' : 'By then'}: ${end}.`,
+    tone: hasLaterRuns && outlook.outages > 0 ? 'caution' : undefined,
+    text: laterWork(outlook, report) + (hasLaterRuns ? ` ${endOf(outlook, report)}` : ''),
   };
 }
 
@@ -165,7 +175,7 @@ function surges({ evictions }: Report): Topic | false {
 }
 
 function steered({ steering, evictions }: Report): Topic | false {
-  const text = `A soft taint on ${plural(steering.length, 'node')} keeps the replacements away.`;
+  const text = `A temporary PreferNoSchedule taint on ${plural(steering.length, 'node')} keeps the replacements away.`;
   const items = steering.map(({ node, purpose }) => `${node}, to ${purpose} it`);
   return steering.length > 0 && evictions.some(isTaken) && { title: 'Steering', text, items };
 }

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import * as k8s from '../support/objects.js';
 import { deschedule, tempFolder } from '../support/processes.js';
+import { times } from '../support/random.js';
 import { deployment, job } from '../support/workloads.js';
 
 const { DAY, node, pod } = k8s;
@@ -21,9 +22,9 @@ const RECIPES = {
   'Rebalance after a scale-up': {
     given: [
       plainNodes('node-1', 'node-2', 'node-3'),
-      ['web', 'api', 'search'].map((app) => deployment(app, [['node-1', 'node-2']], { ...shop, cpu: 2 })),
+      deployment('web', [times(8, (i) => `node-${1 + (i % 2)}`)], { ...shop, cpu: 1.5 }),
     ],
-    goes: ['Deployment/api', 'Deployment/search'],
+    goes: ['Deployment/web', 'Deployment/web'],
     stays: {},
   },
   'Rotate a node pool with no downtime': {

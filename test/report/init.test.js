@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { propose } from '../../src/init/propose.ts';
 import { renderProposal } from '../../src/init/render.ts';
-import { plan } from '../../src/plan/planner.ts';
+import { plan } from '../../src/plan/plan.ts';
 import { loadPolicy } from '../../src/policy/load.ts';
 import { scoringBy } from '../../src/scheduler/config.ts';
 import * as k8s from '../support/objects.js';
@@ -10,7 +10,7 @@ import { inventoryOf } from '../support/planning.js';
 import { randomCluster } from '../support/random-cluster.js';
 import { dice, times } from '../support/random.js';
 import { hostile } from '../support/report-inputs.js';
-import { deployment, job } from '../support/workloads.js';
+import { deployment } from '../support/workloads.js';
 
 const { clock, node, nodes, pod } = k8s;
 
@@ -182,7 +182,7 @@ describe('the comments', () => {
       zoned,
       node('old', { taints: ['retiring'] }),
       deployment('only', [['old']]),
-      job('batch', ['old'], {}),
+      pod('batch-0', 'old', { kind: 'Job' }),
     ];
     const { comments, evictions } = init(given);
     expect([evictions, comments.match(/1 held/g).length]).toEqual([[], 2]);

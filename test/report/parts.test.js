@@ -53,7 +53,7 @@ const CASES = {
   ],
   'the waves of a dry run': [
     run({ dryRun: true }, PLANNED, { ...PLANNED, wave: 2 }),
-    /2 waves, of 1, 1 evictions. The first wave is exact[^]*2 \(forecast\)/,
+    /Waves.* 2. Evictions in each: 1, 1. The first wave is exact[^]*2 \(forecast\)/,
     { evictions: [{ wave: 1 }, { wave: 2 }] },
   ],
   'a stalled workload': [
