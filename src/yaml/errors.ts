@@ -34,6 +34,11 @@ export function explainYamlError({ reason, mark }: YAMLException, text: string):
   const position = mark?.position ?? 0;
   if (reason.includes('duplicated'))
     return { offset: position, why: `${/^[^:\n]{0,80}/.exec(text.slice(position))![0]} is given twice; keep one` };
+  if (/unidentified alias|name of an alias/.test(reason))
+    return {
+      offset: position,
+      why: 'YAML reads this * as an alias, which has no anchor; if it is a pattern, put it in quotes',
+    };
   return findSlip(text, position) ?? { offset: position, why: `not valid YAML: ${reason}` };
 }
 

@@ -99,6 +99,8 @@ describe('an error gives its place and its fix', () => {
       '10:11: namespaces has both include and exclude; keep one',
     ],
     [BARE.replace('[billing]', '[kube-*]'), '11:23: "kube-*" is not the exact name of one namespace'],
+    [BARE.replace('[billing]', '[*-dev]'), /^p.yaml:11:\d+: .*if it is a pattern, put it in quotes$/],
+    [BARE.replace('[billing]', '[*]'), /^p.yaml:11:\d+: .*if it is a pattern, put it in quotes$/],
     [BARE.replace('[billing]', 'billing'), '11:13: exclude must be a list, not "billing"; write it as [a, b]'],
     [
       BARE.replace('[PodLifeTime]', '[PodLifeTime, RemoveDuplicates]'),
