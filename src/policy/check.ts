@@ -26,6 +26,7 @@ function checkArgs(name: string, args: unknown): Problem[] {
 function checkProfile(profile: ProfileDocument): Problem[] {
   const listed = PHASES.flatMap((phase) => profile.plugins?.[phase]?.enabled ?? []);
   return [
+    ...checkSelectorString(profile.nodeSelector),
     ...warningIf(
       STRATEGIES.has(profile.name ?? '') && !profile.plugins && profile.pluginConfig.length === 1,
       ['name'],

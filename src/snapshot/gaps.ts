@@ -7,9 +7,12 @@ import type { Needs } from '../plan/needs.ts';
 import { RESOURCES, resourceName } from '../wire/resources.ts';
 import { KINDS_SINCE_FORMAT_2 } from './format.ts';
 
+/** It has no format version. */
+const KUBECTL_OUTPUT = 0;
+
 /**
  * kubectl's output looks the same whether the cluster has none of a kind or it was not asked for, and many clusters
- * have none of these. A pod that needs one is kept with its reason.
+ * have none of these. Our own snapshots list the kinds that were read.
  */
 const OFTEN_ABSENT: readonly Kind[] = [
   'CSINode',
@@ -17,13 +20,12 @@ const OFTEN_ABSENT: readonly Kind[] = [
   'ReplicationController',
   'Service',
   'ResourceQuota',
-  'Lease',
 ];
 
 /** The pods of these owners can have only one sort of restartPolicy. */
 const OWNERS_OF_KNOWN_SORT = ['ReplicaSet', 'StatefulSet', 'DaemonSet', 'ReplicationController', 'Job', 'Node'];
 
-function matters(kind: Kind, { pods, controllers }: Inventory): boolean {
+function matters(kind: Kind, { pods, controllers }: Inventory, format: number): boolean {
   switch (kind) {
     case 'ReplicaSet':
     case 'StatefulSet':
@@ -36,7 +38,7 @@ function matters(kind: Kind, { pods, controllers }: Inventory): boolean {
     case 'StorageClass':
       return pods.some(({ volumes }) => volumes.ephemeral.length > 0);
     default:
-      return !OFTEN_ABSENT.includes(kind);
+      return format !== KUBECTL_OUTPUT || !OFTEN_ABSENT.includes(kind);
   }
 }
 
@@ -65,9 +67,9 @@ function describeMissingFields({ pods }: Inventory): string[] {
   ];
 }
 
-/** `format` is 0 for kubectl's output. */
 export function describeGaps(inventory: Inventory, needs: Needs, format: number): string[] {
-  const missing = needs.kinds.filter((kind) => !inventory.kinds.has(kind) && matters(kind, inventory));
+  const required = needs.kinds.filter((kind) => !needs.optionalKinds?.includes(kind));
+  const missing = required.filter((kind) => !inventory.kinds.has(kind) && matters(kind, inventory, format));
   const lacksSamples = needs.prometheusQueries.some((query) => !inventory.samples.has(query));
   return [
     ...missing.map((kind) => describeMissingKind(kind, format)),

@@ -137,6 +137,18 @@ const CASES = {
     'nodeSelector must be a selector such as pool=general,zone in (a,b)',
     withTop({ nodeSelector: 'pool=general,zone in (a,b)' }),
   ],
+  ...Object.fromEntries(
+    [
+      [{ pool: 'general' }, 'nodeSelector must be a selector such as pool=general'],
+      ['pool: general', 'nodeSelector "pool: general" is not a selector; write it like pool=general'],
+    ].map(([written, advice]) => {
+      const selecting = (nodeSelector) => current({ profiles: [{ ...profile('RemoveDuplicates'), nodeSelector }] });
+      return [
+        `a profile's nodeSelector of ${JSON.stringify(written)}`,
+        [selecting(written), advice, selecting('pool=general')],
+      ];
+    }),
+  ),
   'allowOutage as a switch': [
     withTop({ allowOutage: false }),
     /^allowOutage must be one of Never, Removals, Always, not false$/,

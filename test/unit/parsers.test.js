@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { parseFeatureGates } from '../../src/cli/go-flags.ts';
 import { parseQuantity, toUnits } from '../../src/model/quantity.ts';
 import { podRequests } from '../../src/model/requests.ts';
 import { formatSelector, matches } from '../../src/model/selector.ts';
@@ -63,6 +64,15 @@ describe("a pod's requests", () => {
     expect(cpuOf({ containers: [asks('1')] }, { containers: [asks('2')] })).toBe(2000);
     expect(cpuOf({ containers: [asks('9')] }, { containers: [asks('2')], infeasible: true })).toBe(2000);
   });
+});
+
+describe("the Go descheduler's feature gates", () => {
+  test.each([
+    ['LoggingAlphaOptions=true,LoggingBetaOptions=false,ContextualLogging=true', false],
+    ['ContextualLogging=false, EvictionsInBackground=true', true],
+    ['AllAlpha=true', true],
+    ['AllAlpha=true,EvictionsInBackground=false', false],
+  ])('%s is accepted, and EvictionsInBackground is %s', (gates, isOn) => expect(parseFeatureGates([gates])).toBe(isOn));
 });
 
 describe('durations', () => {

@@ -4,6 +4,11 @@ import { loadPolicy } from '../../src/policy/load.ts';
 import { loadSchedulerConfig } from '../../src/policy/scheduler-config.ts';
 import { liftedPolicy, RESTARTS, SPREAD, STUCK, TAINTS } from '../support/objects.js';
 
+// Each load makes its own matchers of names.
+expect.addEqualityTesters([
+  (a, b) => (typeof a === 'function' && typeof b === 'function' ? `${a}` === `${b}` : undefined),
+]);
+
 const HEAD = 'apiVersion: descheduler/v1alpha2\nkind: DeschedulerPolicy\n';
 const BODY = `maxNoOfPodsToEvictTotal: 20
 profiles:
@@ -98,7 +103,10 @@ describe('an error gives its place and its fix', () => {
       BARE.replace('[billing]', '[billing]\n            include: [web]'),
       '10:11: namespaces has both include and exclude; keep one',
     ],
-    [BARE.replace('[billing]', '[kube-*]'), '11:23: "kube-*" is not the exact name of one namespace'],
+    [BARE.replace('[billing]', '[kube-.*]'), /^p.yaml:11:23: "kube-\.\*" is not .*namespace/],
+    [BARE.replace('name: tidy', 'nodeSelector: pool in a'), /^p.yaml:5:5: nodeSelector "pool in a" is not a selector/],
+    [`${BARE}execution:\n  readyTimeout: 1d`, /^p.yaml:16:3: readyTimeout "1d" is not a duration/],
+    [`${BARE}allowOutage: no`, '15:1: allowOutage must be one of Never, Removals, Always, not false'],
     [BARE.replace('[billing]', '[*-dev]'), /^p.yaml:11:\d+: .*if it is a pattern, put it in quotes$/],
     [BARE.replace('[billing]', '[*]'), /^p.yaml:11:\d+: .*if it is a pattern, put it in quotes$/],
     [BARE.replace('[billing]', 'billing'), '11:13: exclude must be a list, not "billing"; write it as [a, b]'],
