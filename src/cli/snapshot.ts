@@ -15,8 +15,11 @@ export async function snapshot(flags: ClusterFlags & { policy?: string }, contex
   const session = await Session.open(flags, context.log);
   const writer = new SnapshotWriter();
   const listing = await session.read(writer, {
-    needs: { kinds: KINDS, prometheusQueries: policy ? needsOf(policy).prometheusQueries : [] },
-    optional: ['NodeMetrics', 'PodMetrics', ...KINDS_SINCE_FORMAT_2],
+    needs: {
+      kinds: KINDS,
+      prometheusQueries: policy ? needsOf(policy).prometheusQueries : [],
+      optionalKinds: ['NodeMetrics', 'PodMetrics', ...KINDS_SINCE_FORMAT_2],
+    },
     prometheus: policy?.prometheus,
   });
   for (const warning of listing.warnings ?? []) context.log.warn(warning);

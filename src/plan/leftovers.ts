@@ -1,9 +1,8 @@
 // Finds the changes that a run left behind. Each of them carries its own record.
-import { isStatic } from '../model/annotations.ts';
 import type { Inventory } from '../model/inventory.ts';
 import { MOVING_SUFFIX, TEMPLATE_HASH_LABEL } from '../model/marks.ts';
 import type { Node } from '../model/node.ts';
-import { fullName, isOwnedBy, type Pod } from '../model/pod.ts';
+import { fullName, isTenant, type Pod } from '../model/pod.ts';
 import type { Leftover } from './outcome.ts';
 import { isStaying } from './record-review.ts';
 
@@ -11,8 +10,7 @@ export const isDetached = (pod: Pod): boolean =>
   !pod.controller && pod.labels[TEMPLATE_HASH_LABEL]?.endsWith(MOVING_SUFFIX) === true;
 
 /** A node with no such pod is empty, as a node autoscaler sees it. */
-export const keepsNodeInUse = (pod: Pod): boolean =>
-  isStaying(pod) && !isOwnedBy(pod, ['DaemonSet']) && !isStatic(pod.annotations);
+export const keepsNodeInUse = (pod: Pod): boolean => isStaying(pod) && isTenant(pod);
 
 export const detachedPodsIn = ({ pods }: Inventory): Pod[] => pods.filter((pod) => isDetached(pod) && !pod.deletion);
 

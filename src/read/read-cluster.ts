@@ -15,9 +15,8 @@ import { queryPrometheus } from './prometheus.ts';
 import { isMissingRight, MissingRights, refusedUser } from './rights.ts';
 
 export interface Reading {
-  readonly needs: Pick<Needs, 'kinds' | 'namespaces' | 'prometheusQueries'>;
-  /** Kinds to go without if they are not served, or, with a warning, forbidden or down. */
-  readonly optional?: readonly Kind[];
+  /** An optional kind is left out if it is not served, or, with a warning, if it is forbidden or down. */
+  readonly needs: Pick<Needs, 'kinds' | 'namespaces' | 'prometheusQueries' | 'optionalKinds'>;
   readonly prometheus?: PrometheusProvider;
   /** The Lease that holds the record of earlier runs. */
   readonly lease: ObjectName;
@@ -42,7 +41,7 @@ async function readVersion(client: Client, signal: AbortSignal): Promise<string 
 
 /** Lists every needed kind at once. It returns only if all of them are whole. */
 export async function readCluster(client: Client, sink: ObjectSink, reading: Reading): Promise<LiveListing> {
-  const { needs, optional = [], prometheus, lease, notOlderThan, pace, signal } = reading;
+  const { needs, prometheus, lease, notOlderThan, pace, signal } = reading;
   const warnings: string[] = [];
   const lists = new Map<Kind, Listed>();
   const forbidden = new Map<Kind, RequestError>();
@@ -51,7 +50,7 @@ export async function readCluster(client: Client, sink: ObjectSink, reading: Rea
     try {
       lists.set(kind, await new Lister(client, kind, sink, signal).list(namespaces, notOlderThan?.[kind]));
     } catch (error) {
-      if (optional.includes(kind) && hasCode(error, 403, 404, 503)) {
+      if (needs.optionalKinds?.includes(kind) && hasCode(error, 403, 404, 503)) {
         if (error.facts.code !== 404) warnings.push(`${kind} is left out: ${error.message}`);
       } else if (isMissingRight(error)) forbidden.set(kind, error);
       else throw error;

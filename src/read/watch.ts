@@ -13,7 +13,10 @@ import type { ListEnd } from './list.ts';
 const WATCH_SECONDS = 30;
 const LONGEST_SILENCE_MS = (WATCH_SECONDS + 10) * 1000;
 /** A connection that ends sooner, and brought nothing, did not work. */
-const SHORTEST_WORKING_MS = 5000;
+const SHORTEST_WORKING_MS = 500;
+/** Some proxies hold a reply back until it ends. Behind one, a series of short watches takes the place of a long one. */
+const LONGEST_WAIT_FOR_HEADERS_MS = 3000;
+const SHORT_WATCH_SECONDS = 1;
 const LENGTH_BYTES = 4;
 const MAX_EVENT_BYTES = 16 * 2 ** 20;
 
@@ -65,17 +68,27 @@ export interface WatchSettings<K extends WatchedKind> {
 
 /** Hands over every change to the objects of a list, in order. It resumes where a connection ended. */
 export class Watch<K extends WatchedKind> {
-  isConnected = false;
   /** Of the latest change that was handed over. */
   resourceVersion: string;
   readonly #settings: WatchSettings<K>;
   readonly #action: string;
   #connection = new AbortController();
+  #isStreaming = false;
+  #isHeldBack = false;
+  /** When the server last ended a watch in good order. */
+  #completedAt = -Infinity;
 
   constructor(settings: WatchSettings<K>) {
     this.#settings = settings;
     this.#action = `watch ${RESOURCES[settings.kind].plural}`;
     this.resourceVersion = settings.from.resourceVersion;
+  }
+
+  /** Changes are arriving as they happen, or within a second or two. */
+  get isConnected(): boolean {
+    return (
+      this.#isStreaming || (this.#isHeldBack && performance.now() - this.#completedAt < LONGEST_WAIT_FOR_HEADERS_MS)
+    );
   }
 
   /** Resolves once the signal is aborted. Rejects if the watch cannot be kept up. */
@@ -86,8 +99,8 @@ export class Watch<K extends WatchedKind> {
     while (!signal.aborted) {
       const [versionBefore, began] = [this.resourceVersion, performance.now()];
       const error = await this.#connect();
-      const lasted = this.isConnected && performance.now() - began > SHORTEST_WORKING_MS;
-      this.isConnected = false;
+      const lasted = this.#isStreaming && performance.now() - began > SHORTEST_WORKING_MS;
+      this.#isStreaming = false;
       if (this.#connection.signal.aborted) continue;
       if (!error.facts.isTransient) throw error;
       failures = lasted || this.resourceVersion !== versionBefore ? 0 : failures + 1;
@@ -98,7 +111,8 @@ export class Watch<K extends WatchedKind> {
 
   /** Gives up the present connection for a new one. */
   reconnect(): void {
-    this.isConnected = false;
+    this.#isStreaming = false;
+    this.#completedAt = -Infinity;
     this.#connection.abort(new Error('the watch was closed'));
   }
 
@@ -109,7 +123,7 @@ export class Watch<K extends WatchedKind> {
       watch: 'true',
       resourceVersion: this.resourceVersion,
       allowWatchBookmarks: 'true',
-      timeoutSeconds: `${WATCH_SECONDS}`,
+      timeoutSeconds: `${this.#isHeldBack ? SHORT_WATCH_SECONDS : WATCH_SECONDS}`,
     });
     this.#connection = new AbortController();
     const request = {
@@ -119,17 +133,27 @@ export class Watch<K extends WatchedKind> {
       silenceMs: LONGEST_SILENCE_MS,
       signal: this.#connection.signal,
     };
+    const headersDue = setTimeout(() => this.#shortenIfHeldBack(), LONGEST_WAIT_FOR_HEADERS_MS);
     try {
       await client.send(request, (isProtobuf) => {
-        this.isConnected = true;
+        this.#isStreaming = true;
         onConnected();
         return (isProtobuf ? protobufEvents : jsonEvents)(kind, (type, object) => this.#take(type, object));
       });
+      this.#completedAt = performance.now();
       return new RequestError(this.#action, 'the server keeps ending the watch', { isTransient: true });
     } catch (error) {
       if (error instanceof RequestError) return error;
       throw error;
+    } finally {
+      clearTimeout(headersDue);
     }
+  }
+
+  #shortenIfHeldBack(): void {
+    if (this.#isStreaming || this.#isHeldBack) return;
+    this.#isHeldBack = true;
+    this.reconnect();
   }
 
   #take(type: string, given: unknown): void {

@@ -89,9 +89,8 @@ export class Application {
   }
 
   async #awaitProbes({ kind, probe, strategy }: PlannedEviction): Promise<Verdict | undefined> {
-    const probes = kind === 'move' && !probe ? this.#landings.probesOf(strategy) : [];
-    if (probes.length === 0) return undefined;
-    await Promise.all(probes.map(({ pod }) => this.#turns.get(pod.uid)));
+    if (kind !== 'move' || probe) return undefined;
+    await Promise.all(this.#landings.probesOf(strategy).map(({ pod }) => this.#turns.get(pod.uid)));
     return this.#landings.objectionOfProbes(strategy);
   }
 

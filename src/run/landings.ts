@@ -20,28 +20,33 @@ export class Landings {
   readonly #evictions: readonly PlannedEviction[];
   readonly #movesByStrategy: ReadonlyMap<string, readonly PlannedEviction[]>;
   readonly #basis: string;
+  readonly #earlier: readonly Landings[];
   readonly #began = performance.now();
 
-  /** `basis` is from `basisOf`. */
-  constructor(run: Run, evictions: readonly PlannedEviction[], basis: string) {
+  /** `basis` is from `basisOf`, and `earlier` are the landings of the earlier waves. */
+  constructor(run: Run, evictions: readonly PlannedEviction[], basis: string, earlier: readonly Landings[]) {
     this.#run = run;
     this.#evictions = evictions;
     this.#basis = basis;
+    this.#earlier = earlier;
     const moves = evictions.filter(({ kind }) => kind === 'move');
     this.#movesByStrategy = groupBy(moves, ({ strategy }) => strategy);
   }
 
-  probesOf(strategy: string): PlannedEviction[] {
-    return this.#movesByStrategy.get(strategy)?.filter(({ probe }) => probe) ?? [];
-  }
+  readonly probesOf = memo(
+    (strategy: string) => this.#movesByStrategy.get(strategy)?.filter(({ probe }) => probe) ?? [],
+  );
 
   /** Says why a strategy's other moves must not be made. Ask only once its probes have been sent. */
   readonly objectionOfProbes = memo(async (strategy: string): Promise<Verdict | undefined> => {
-    const probes = this.probesOf(strategy);
-    await this.#awaitBound(probes, LONGEST_PROBE_MS);
-    const defiance = this.#defianceOf(strategy);
+    const probing = [...this.#earlier, this].findLast((wave) => wave.probesOf(strategy).length > 0);
+    if (!probing) return undefined;
+    const probes = probing.probesOf(strategy);
+    const { replacements, policy } = this.#run;
+    await this.#awaitBound(probes, probes.every(isReplacedAtOnce) ? LONGEST_PROBE_MS : policy.execution.readyTimeoutMs);
+    const defiance = probing.#defianceOf(strategy);
     if (defiance) return skipped('scheduler-defied', evidenceOf(defiance));
-    if (probes.some(({ pod }) => this.#run.replacements.landingOf(pod))) return undefined;
+    if (probes.some(({ pod }) => replacements.landingOf(pod))) return undefined;
     return skipped('scheduler-untested', 'no replacement of the pods that were to test the scheduler got a node');
   });
 
@@ -81,10 +86,11 @@ export class Landings {
     const { replacements, client } = this.#run;
     const moves = this.#movesByStrategy.get(strategy)!;
     // Replacements that are made together may swap places, so any node that was predicted for one of them is no miss.
+    // A probe was chosen so that this cannot confuse it.
     const predicted = new Set(moves.flatMap(({ landsOn }) => landsOn));
-    const isMiss = ({ pod, premises }: PlannedEviction) => {
+    const isMiss = ({ pod, probe, premises }: PlannedEviction) => {
       const node = replacements.landingOf(pod)!;
-      return !predicted.has(node) && (node === pod.nodeName || premises.isGainOn?.(node) === false);
+      return (probe || !predicted.has(node)) && (node === pod.nodeName || premises.isGainOn?.(node) === false);
     };
     const landed = moves.filter(({ pod }) => replacements.landingOf(pod));
     const missed = count(landed, isMiss);

@@ -84,12 +84,15 @@ export class Ledger {
 
   /** What the next wave must count. `listedFirst` are the UIDs in the first wave's list. */
   spent(listedFirst: readonly string[]): Spent {
-    const stoppedWorkloads = new Map(this.#stoppedWorkloads);
-    for (const { workload } of this.waitingFor)
-      if (workload) stoppedWorkloads.set(workload.key, `must wait until ${workload.name} has its replacements Ready`);
+    const waitingWorkloads = new Set(this.waitingFor.map(({ workload }) => workload!.key));
     // An eviction that failed would only fail again.
     const originals = listedFirst.filter((uid) => this.outcomeOf(uid) !== 'failed');
     const evictions = [...this.#leaving.values()].sort((a, b) => a.wave - b.wave);
-    return { evictions, originals: new Set(originals), stoppedWorkloads };
+    return {
+      evictions,
+      originals: new Set(originals),
+      stoppedWorkloads: new Map(this.#stoppedWorkloads),
+      waitingWorkloads,
+    };
   }
 }

@@ -1,8 +1,9 @@
 // Waits until the owners of a wave's victims are as well off as before, so that the next wave may take from them again.
 import { count, groupBy } from '../model/collections.ts';
+import { isStarting } from '../model/health.ts';
 import { isOwnedBy, type Pod } from '../model/pod.ts';
 import type { Objects } from '../model/api.ts';
-import type { PlannedEviction } from '../plan/result.ts';
+import type { Plan, PlannedEviction } from '../plan/result.ts';
 import { readByName } from '../read/one.ts';
 import { backOff } from '../http/retry.ts';
 import { expectsReplacement } from './expectations.ts';
@@ -41,8 +42,14 @@ async function awaitBudget({ client, stop }: Run, { pod, budget }: PlannedEvicti
   }
 }
 
-/** `listed` are the owner's pods before the wave. */
-async function awaitOwner(run: Run, eviction: PlannedEviction, listed: readonly Pod[], minReadySeconds: number) {
+interface OwnerBefore {
+  readonly listed: readonly Pod[];
+  readonly minReadySeconds: number;
+  /** The plan holds other pods of the workload until this wave is over. */
+  readonly hasMoreToGo: boolean;
+}
+
+async function awaitOwner(run: Run, eviction: PlannedEviction, { listed, minReadySeconds, hasMoreToGo }: OwnerBefore) {
   const { stop, policy } = run;
   const { namespace, controller } = eviction.pod;
   const owner = controller!;
@@ -65,11 +72,15 @@ async function awaitOwner(run: Run, eviction: PlannedEviction, listed: readonly 
       return;
     }
   }
+  if (hasMoreToGo) {
+    const hasSettled = () => !stayingPodsOf(run, owner).some((pod) => isStarting(pod, run.client.now() / 1000));
+    await until(hasSettled, { forMs: end - performance.now(), signal: stop, everyMs: POD_POLL_MS });
+  }
   if (eviction.pod.state.ready) await awaitBudget(run, eviction);
 }
 
 /** Starts one wait for each owner that lost a pod. A surge has waited already, and a Job's pod need never be Ready. */
-export function awaitRecovery(run: Run, evictions: readonly PlannedEviction[]): void {
+export function awaitRecovery(run: Run, { evictions, held }: Plan): void {
   const awaited = evictions.filter(
     (eviction) =>
       run.ledger.outcomeOf(eviction.pod.uid) === 'evicted' &&
@@ -79,8 +90,14 @@ export function awaitRecovery(run: Run, evictions: readonly PlannedEviction[]): 
   );
   const { inventory } = run.stock;
   const listed = groupBy(inventory.pods, (pod) => pod.controller?.uid);
+  const withMoreToGo = new Set(held.filter((it) => it.until === 'next-wave').map(({ workload }) => workload?.key));
   for (const [uid, [eviction]] of groupBy(awaited, ({ pod }) => pod.controller!.uid)) {
     const minReadySeconds = inventory.controllers.get(uid)?.minReadySeconds ?? 0;
-    run.ledger.waitFor(eviction!, awaitOwner(run, eviction!, listed.get(uid)!, minReadySeconds));
+    const before = {
+      listed: listed.get(uid)!,
+      minReadySeconds,
+      hasMoreToGo: withMoreToGo.has(eviction!.workload!.key),
+    };
+    run.ledger.waitFor(eviction!, awaitOwner(run, eviction!, before));
   }
 }

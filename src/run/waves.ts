@@ -11,6 +11,7 @@ import { Steering } from './steering.ts';
 import { until } from './waiting.ts';
 
 const SHORTEST_PAUSE_MS = 1000;
+const MOST_RETRIES = 2;
 
 export interface WaveSettings extends ApplySettings {
   /** From `basisOf`. */
@@ -42,7 +43,7 @@ export class Waves {
   readonly #steering: Steering;
   readonly #landings: Landings[] = [];
   readonly #releases: Promise<void>[] = [];
-  #hasRetried = false;
+  #retries = 0;
 
   constructor(run: Run, rights: RightsCheck, settings: WaveSettings) {
     this.#run = run;
@@ -88,7 +89,7 @@ export class Waves {
     this.latest = plan.evictions;
     if (!run.stop.aborted) await run.record.intend(plan.evictions);
     await this.#steering.claim(plan.steering);
-    const landings = new Landings(run, plan.evictions, this.#settings.basis);
+    const landings = new Landings(run, plan.evictions, this.#settings.basis, [...this.#landings]);
     this.#landings.push(landings);
     try {
       await new Application(run, landings, this.#settings).apply(plan.evictions);
@@ -96,7 +97,7 @@ export class Waves {
       if (plan.steering.length > 0)
         this.#releases.push(landings.awaitAll().then(() => this.#steering.release(plan.steering)));
     }
-    if (run.policy.execution.waves) awaitRecovery(run, plan.evictions);
+    if (run.policy.execution.waves) awaitRecovery(run, plan);
   }
 
   async #goOn(first: Wave): Promise<void> {
@@ -129,13 +130,13 @@ export class Waves {
       await until(isAtRest, { ...patience, forMs: hasWorkLeft ? pauseMs : Infinity });
       return true;
     }
-    if (tookAny) this.#hasRetried = false;
+    if (tookAny) this.#retries = 0;
     if (tookAny || hasNews()) return true;
 
-    // What kept a whole plan from being carried out, such as a budget that was out of date, may pass.
-    if (plan.evictions.length > 0 && !this.#hasRetried) {
-      this.#hasRetried = true;
-      await until(() => false, { ...patience, forMs: SHORTEST_PAUSE_MS });
+    // What stood in the way may pass in a moment, as when a budget's status has yet to catch up.
+    const mayPass = plan.evictions.length > 0 || plan.held.some((held) => held.until === 'next-wave');
+    if (mayPass && this.#retries < MOST_RETRIES) {
+      await until(() => false, { ...patience, forMs: ++this.#retries * SHORTEST_PAUSE_MS });
       return true;
     }
 
