@@ -34,11 +34,17 @@ class Call {
     return { code: reply.statusCode, headers: kept, reply };
   }
 
-  /** The real server's whole reply. A watch has no end, so it gets none of its body. */
-  async upstream(headers) {
+  async wholeReply(headers) {
     const { reply, ...head } = await this.#open(headers);
-    if (this.verb === 'watch') reply.destroy();
-    return { ...head, body: this.verb === 'watch' ? Buffer.alloc(0) : await buffer(reply) };
+    return { ...head, body: await buffer(reply) };
+  }
+
+  /** The real server's whole reply, but none of the body of a watch, which would be long in ending. */
+  async upstream(headers) {
+    if (this.verb !== 'watch') return this.wholeReply(headers);
+    const { reply, ...head } = await this.#open(headers);
+    reply.destroy();
+    return { ...head, body: Buffer.alloc(0) };
   }
 
   reply({ code = 200, headers, body = '' }) {
