@@ -133,6 +133,10 @@ export class Placement {
     this.#changed(() => this.steered.delete(node));
   }
 
+  unsteer(node: Node): void {
+    if (this.steered.delete(node)) this.#changed(() => this.steered.add(node));
+  }
+
   /** Ties a change made elsewhere to the current attempt, if there is one. */
   onUndo(step: () => void): void {
     this.#undo?.push(step);

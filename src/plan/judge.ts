@@ -4,7 +4,7 @@ import { isBroken } from '../model/health.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { isObjection, type Objection } from '../model/rules.ts';
-import { Presence } from '../model/view.ts';
+import { Presence, View } from '../model/view.ts';
 import type { Horizon, Move, Obstacle, Proposal, Rehearsal, Removal } from '../strategy-kit/strategy.ts';
 import { Admission, withoutSurge, type Terms } from './admission.ts';
 import { NO_LANDING, type Landing } from './landing.ts';
@@ -63,18 +63,31 @@ export class Judge {
     return placement.attempt(() => groups.filter((group) => placement.attempt(() => group.every(spendOn), Boolean)));
   }
 
-  rehearse(turn: Turn, moves: readonly Move[], { steering = NONE, stopsAtFirstObstacle }: Rehearsal = {}): Obstacle[] {
+  rehearse(turn: Turn, moves: readonly Move[], { stopsAtFirstObstacle, followedBy }: Rehearsal = {}): Obstacle[] {
+    const { placement, cluster } = this.#stage;
+    const obstacles: Obstacle[] = [];
+    const tryMove = (move: Move) => {
+      if (stopsAtFirstObstacle && obstacles.length > 0) return;
+      const way = this.#findWay(turn, move, 'ever');
+      if (isObjection(way)) obstacles.push({ pod: move.pod, objection: way });
+      else turn.landings.reserve(move.pod, way.landing);
+    };
+    placement.attempt(() => {
+      moves.forEach(tryMove);
+      if (!followedBy) return;
+      for (const pod of cluster.podsOn(followedBy.into, View.draining))
+        if (!cluster.sees(View.settled, pod)) placement.setPresence(pod, Presence.absent);
+      placement.unsteer(followedBy.into);
+      tryMove(followedBy.move);
+    });
+    return obstacles;
+  }
+
+  supposeSteered<Answer>(nodes: Iterable<Node>, ask: () => Answer): Answer {
     const { placement, canSteer } = this.#stage;
     return placement.attempt(() => {
-      for (const node of steering) if (canSteer(node)) placement.steer(node);
-      const obstacles: Obstacle[] = [];
-      for (const move of moves) {
-        const way = this.#findWay(turn, move, 'ever');
-        if (isObjection(way)) obstacles.push({ pod: move.pod, objection: way });
-        else turn.landings.reserve(move.pod, way.landing);
-        if (stopsAtFirstObstacle && obstacles.length > 0) break;
-      }
-      return obstacles;
+      for (const node of nodes) if (canSteer(node)) placement.steer(node);
+      return ask();
     });
   }
 

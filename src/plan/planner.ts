@@ -199,6 +199,7 @@ export class Planner {
       scheduler,
       now,
       nodes: cluster.nodes.filter((node) => node.ready && covers(node)),
+      hasWaves: policy.execution.waves,
       earlier: this.#earlierMovesOf(profile, strategy),
       inScope: (pod) => !whyOutOfScope(pod),
       isCandidate,
@@ -206,6 +207,7 @@ export class Planner {
       objectionTo: (move, horizon) => judge.objectionTo(turn, move, horizon),
       affordable: (groups, horizon) => judge.affordable(turn, groups, horizon),
       rehearse: (moves, how) => judge.rehearse(turn, moves, how),
+      supposeSteered: (nodes, ask) => judge.supposeSteered(nodes, ask),
       warn,
       note: (message) => this.#decisions.note(turn, message),
     };

@@ -3,6 +3,7 @@ import type { Node } from '../model/node.ts';
 import { flag, problemIf, wholeNumber, type ArgsProblem } from '../schema/args.ts';
 import type { Infer } from '../schema/infer.ts';
 import { bandsFor, type Band } from '../strategy-kit/bands.ts';
+import { isUnderused, startTest } from '../strategy-kit/hot-spots.ts';
 import { nodesThatMatter } from '../strategy-kit/nodes-that-matter.ts';
 import { Relief } from '../strategy-kit/relief.ts';
 import { defineStrategy, PAUSE, type NodeVerdict, type Run } from '../strategy-kit/strategy.ts';
@@ -134,14 +135,14 @@ export const lowNodeUtilization = defineStrategy({
     const nodes = machines.filter(usage.isKnown);
     const bands = bandsFor(run, usage, nodes, args);
     const mostPerNode = args.evictionLimits?.node ?? (usage.basis === 'Prometheus' ? 1 : Infinity);
-    const relief = new Relief(run, { usage, bands, nodes, numberOfNodes, mostPerNode });
+    const measurement = { usage, bands, nodes: new Set(nodes), numberOfNodes };
+    const relief = new Relief(run, measurement, mostPerNode);
     const usable = new Set(nodesThatMatter(run, nodes, 'usable'));
     // Samples lag, so a second wave would take pods for load that has already gone.
     const awaitsSamples = usage.basis !== 'requests' && run.earlier.sources.size > 0;
-    const hotSpots = () => (awaitsSamples ? [] : relief.hotSpots());
 
     function judge(node: Node, { low, high }: Band = bands.usual): NodeVerdict {
-      if (!relief.measures(node)) {
+      if (!measurement.nodes.has(node)) {
         const why = usage.isKnown(node) ? 'it is virtual, not Ready or not selected' : 'it has no usage sample';
         return { standing: 'unmeasured', verdict: `left out: ${why}`, percents: {} };
       }
@@ -161,7 +162,7 @@ export const lowNodeUtilization = defineStrategy({
     function whyNothingToDo(): string {
       if (awaitsSamples) return 'real usage has yet to show the moves of the first wave';
       const { low, high } = bands.usual;
-      const underused = [...usable].filter((node) => relief.isUnderused(node, bands.usual)).length;
+      const underused = [...usable].filter((node) => isUnderused(run, node, bands.usual)).length;
       const idle = whyIdle(run, { usage, low, nodes: [...usable], underused, numberOfNodes });
       if (idle) return idle;
       const fullest = high.fullestFirst(nodes)[0]!;
@@ -171,28 +172,29 @@ export const lowNodeUtilization = defineStrategy({
     }
 
     const isMeasurable = bands.usual.low.resources.every((name) => nodes.some((node) => usage.capacity(node, name)));
+    const mayAct = isMeasurable && !awaitsSamples;
     return {
       *steer() {
         yield PAUSE;
-        return { purpose: 'relieve', nodes: isMeasurable ? hotSpots().map(({ node }) => node) : [] };
+        return { purpose: 'relieve', nodes: mayAct ? relief.nodesToSteer() : [] };
       },
       *propose() {
         const unsampled = machines.filter((node) => !usage.isKnown(node)).map(({ name }) => name);
         if (unsampled.length > 0) run.warn(`leaves out the nodes with no usage sample: ${someOf(unsampled)}`);
         run.note(whyNothingToDo());
-        if (isMeasurable) for (const spot of hotSpots()) yield* relief.relieve(spot);
+        if (mayAct) yield* relief.propose();
       },
       whyNotWanted(pod) {
         const { standing, verdict } = judge(cluster.nodeOf(pod)!, bands.of(pod));
         if (standing !== 'over') return `is on a node that is ${verdict}`;
-        const why = relief.startTest()(pod)
+        const why = startTest(run, measurement)(pod)
           ? 'is not among the fewest pods that must move'
           : 'can use too few underused nodes';
         return `is on a node that is ${verdict}; it ${why}`;
       },
       // Where a pod belongs comes before how full nodes are, unless this very plan relieved the node.
       guard: (pod, _from, to, mover) =>
-        relief.measures(to) && (mover.utilizationGoal || relief.relieved.has(to))
+        measurement.nodes.has(to) && (mover.utilizationGoal || relief.relieved.has(to))
           ? relief.whyOverTarget(pod, to)
           : undefined,
       gauge: {

@@ -117,7 +117,7 @@ export class PackingSearch {
   #rehearse(order: readonly Pod[], nodes: ReadonlySet<Node>): Obstacle[] {
     this.#landingsLeft -= order.length;
     const moves = order.map((pod) => this.#problem.moveOf(pod, nodes));
-    return this.#run.rehearse(moves, { steering: [...nodes, ...this.#problem.empty] });
+    return this.#run.supposeSteered([...nodes, ...this.#problem.empty], () => this.#run.rehearse(moves));
   }
 
   readonly #failsAlone = memo((node: Node) => {

@@ -1,141 +1,200 @@
 // Brings overused nodes under their target with the fewest moves.
-import { groupBy, increment, memo } from '../model/collections.ts';
+import { groupBy, increment, sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import type { Objection } from '../model/rules.ts';
-import { View } from '../model/view.ts';
-import { CACHED_RULES, type NodeSet } from '../scheduler/usable-nodes.ts';
-import type { Band, Bands } from './bands.ts';
+import { ChainSearch, type Chain, type Site } from './chains.ts';
+import { spotsOn, survey, type Measurement, type Spot } from './hot-spots.ts';
 import type { Move, Proposals, Run } from './strategy.ts';
-import { formatPercent, type Usage } from './usage.ts';
+import { formatPercent } from './usage.ts';
 import { fewestVictims, toVictims } from './victims.ts';
 
-/** An overused node, and those of its pods that share a band and have an underused node to go to. */
-export interface HotSpot {
-  readonly node: Node;
-  readonly band: Band;
-  readonly pods: readonly Pod[];
-}
-
-interface Settings {
-  readonly usage: Usage;
-  readonly bands: Bands;
-  /** The nodes that are measured. */
-  readonly nodes: readonly Node[];
-  readonly numberOfNodes: number;
-  readonly mostPerNode: number;
-}
-
 const NO_SAMPLE: Objection = { rule: 'unpredictable', reason: 'has no usage sample' };
+const STRANDED: Objection = {
+  rule: 'no-gain',
+  reason: 'can use too few of the underused nodes',
+  setting: 'add a node that the pod can use',
+};
+
+const waitingForRoomOn = ({ name }: Node): Objection => ({
+  rule: 'no-fit',
+  reason: `must wait until other pods have left ${name}`,
+  until: 'next-wave',
+});
 
 export class Relief {
   /** The nodes that have lost a pod in this plan. */
   readonly relieved = new Set<Node>();
   readonly #run: Run;
-  readonly #settings: Settings;
-  readonly #measured: ReadonlySet<Node>;
-  readonly #taken = new Map<Node, number>();
+  readonly #measurement: Measurement;
+  readonly #mostPerNode: number;
+  readonly #taken: Map<Node, number>;
+  #stranded: ReadonlySet<Pod> = new Set();
+  /** Set once the steering has been chosen for them. */
+  #steeredChains?: readonly Chain[];
+  /** The chains whose pod has yet to move, by the node that it leaves and by the one that it enters. */
+  #waiting = { from: new Map<Node, Chain[]>(), into: new Map<Node, Chain[]>() };
 
-  constructor(run: Run, settings: Settings) {
+  constructor(run: Run, measurement: Measurement, mostPerNode: number) {
     this.#run = run;
-    this.#settings = settings;
-    this.#measured = new Set(settings.nodes);
-    for (const [node, pods] of run.earlier.sources) this.#taken.set(node, pods);
+    this.#measurement = measurement;
+    this.#mostPerNode = mostPerNode;
+    this.#taken = new Map(run.earlier.sources);
   }
 
-  measures(node: Node): boolean {
-    return this.#measured.has(node);
+  /** Those that this run relieves, except where a chain's pod is to land now. */
+  nodesToSteer(): Node[] {
+    const spots = this.#spots();
+    const nodes = spots.map(({ node }) => node);
+    this.#steeredChains = this.#run.supposeSteered(nodes, () => this.#findChains(spots));
+    const open = new Set(this.#withRoom(this.#steeredChains).map(({ into }) => into.node));
+    return nodes.filter((node) => !open.has(node));
   }
 
-  /** A node that an earlier wave filled still counts, or the job would stop half done. */
-  isUnderused(node: Node, { low }: Band): boolean {
-    return !low.isExceededBy(node) || this.#run.earlier.landings.has(node);
-  }
-
-  /** Says whether more than `numberOfNodes` of the nodes that a pod can use are underused. Holds until the next move. */
-  startTest(): (pod: Pod) => boolean {
-    const { bands, numberOfNodes } = this.#settings;
-    const startsFor = memo(
-      (usable: NodeSet) =>
-        memo((band: Band) => {
-          let underused = 0;
-          const isEnough = (node: Node) =>
-            this.measures(node) && this.isUnderused(node, band) && ++underused > numberOfNodes;
-          return usable.nodes.some(isEnough);
-        }),
-      CACHED_RULES,
+  *propose(): Proposals {
+    const spots = this.#spots();
+    const chains = (this.#steeredChains ?? this.#findChains(spots)).filter(({ victim }) =>
+      this.#run.isCandidate(victim.pod),
     );
-    return (pod) => startsFor(this.#run.scheduler.lookups.usableBy(pod.spec))(bands.of(pod));
-  }
-
-  /** The furthest over first. */
-  hotSpots(): HotSpot[] {
-    const { cluster, isCandidate } = this.#run;
-    const { bands, nodes } = this.#settings;
-    const starts = this.startTest();
-    const spots = nodes.flatMap((node) =>
-      [...groupBy(cluster.podsOn(node, View.load).filter(isCandidate), bands.of)]
-        .filter(([{ low, high }]) => high.isExceededBy(node) && low.isExceededBy(node))
-        .map(([band, pods]) => ({ node, band, pods: pods.filter(starts), points: band.high.distanceOf(node).points })),
-    );
-    return spots.filter(({ pods }) => pods.length > 0).sort((a, b) => b.points - a.points);
+    const ready = new Set(this.#withRoom(chains));
+    const size = ({ victim, from }: Chain) =>
+      sum(victim.frees.keys(), (i) => victim.frees[i]! / (from.capacity[i] || 1));
+    const waiting: Chain[] = [];
+    for (const chain of chains.toSorted((a, b) => size(b) - size(a))) {
+      const objection = ready.has(chain) ? undefined : waitingForRoomOn(chain.into.node);
+      const move = { ...this.#moveOf(chain.victim.pod), objection };
+      if (yield move) this.#noteTaken(chain.from.node);
+      else if (objection || this.#run.objectionTo(move, 'now')?.until === 'next-wave') waiting.push(chain);
+    }
+    this.#waiting = {
+      from: groupBy(waiting, ({ from }) => from.node),
+      into: groupBy(waiting, ({ into }) => into.node),
+    };
+    const chained = new Set(chains.map(({ victim }) => victim.pod));
+    for (const spot of spots) yield* this.#relieve({ ...spot, pods: spot.pods.filter((pod) => !chained.has(pod)) });
   }
 
   whyOverTarget(pod: Pod, to: Node): string | undefined {
-    const { usage, bands } = this.#settings;
+    const { usage, bands } = this.#measurement;
     if (!usage.isKnown(to)) return 'has no usage sample';
     const { high } = bands.of(pod);
     const replacement = this.#run.cluster.workloads.replacementOf(pod);
-    const resource = high.resources.find((name) => high.excess(to, name) + (usage.ofPod(replacement, name) ?? 0) > 0);
+    const resource = high.resources.find(
+      (name, i) => high.excess(to, name) + this.#promised('into', to, i) + (usage.ofPod(replacement, name) ?? 0) > 0,
+    );
     return resource && `would be over the target of ${formatPercent(high.percents[resource]!)} ${resource}`;
   }
 
+  /** The overused nodes, and then those that earlier waves relieved, which may have to make room. */
+  #spots(): Spot[] {
+    const { hot, stranded } = survey(this.#run, this.#measurement);
+    const hotNodes = new Set(hot.map(({ node }) => node));
+    const earlier = hot.length > 0 ? [...this.#run.earlier.sources.keys()].filter((node) => !hotNodes.has(node)) : [];
+    this.#stranded = stranded;
+    return [...hot, ...earlier.flatMap((node) => spotsOn(this.#run, this.#measurement, node))];
+  }
+
+  #findChains(spots: readonly Spot[]): Chain[] {
+    const { usage } = this.#measurement;
+    if (!this.#run.hasWaves || usage.basis !== 'requests' || this.#mostPerNode < Infinity) return [];
+    const sites = [...groupBy(spots, ({ node }) => node).values()].map(([spot]) => this.#toSite(spot!));
+    return new ChainSearch(this.#run, sites, {
+      directMove: (pod) => this.#moveOf(pod),
+      moveInto: (pod, node) => ({
+        ...this.#moveOf(pod),
+        objection: undefined,
+        whyNoGain: (to) => (to === node ? undefined : 'has no room made for it'),
+      }),
+    }).best();
+  }
+
+  /** The chains whose node already has room for all that is to come. */
+  #withRoom(chains: readonly Chain[]): Chain[] {
+    return [...groupBy(chains, ({ into }) => into)]
+      .filter(([site, own]) =>
+        site.excess.every((amount, i) => amount + sum(own, ({ victim }) => victim.frees[i]!) <= 0),
+      )
+      .flatMap(([, own]) => own);
+  }
+
+  #toSite({ node, band: { high }, pods }: Spot): Site {
+    const { usage } = this.#measurement;
+    return {
+      node,
+      excess: high.resources.map((resource) => high.excess(node, resource)),
+      capacity: high.resources.map((resource) => usage.capacity(node, resource)),
+      victims: toVictims(this.#run.cluster, usage, high.resources, pods.filter(this.#run.isCandidate)),
+    };
+  }
+
+  #promised(direction: 'from' | 'into', node: Node, resourceIndex: number): number {
+    return sum(this.#waiting[direction].get(node) ?? [], ({ victim }) => victim.frees[resourceIndex]!);
+  }
+
   /** Each choice of victim follows what became of the last. */
-  *relieve({ node, band, pods }: HotSpot): Proposals {
-    const { usage, mostPerNode } = this.#settings;
-    const { cluster, isCandidate } = this.#run;
-    const { resources } = band.high;
-    const untried = toVictims(cluster, usage, resources, pods.filter(isCandidate));
-    // What the pods will free that only have to wait for a later wave.
-    const promised = resources.map(() => 0);
+  *#relieve(spot: Spot): Proposals {
+    const { node, band } = spot;
+    const untried = [...this.#toSite(spot).victims];
+    // What later waves will take from the node, less what they will bring.
+    const promised = band.high.resources.map(
+      (_, i) => this.#promised('from', node, i) - this.#promised('into', node, i),
+    );
     const nextVictim = () => {
       // A query says nothing of single pods, so only the limit tells when to stop.
-      if (usage.basis === 'Prometheus') return this.#takenFrom(node) < mostPerNode ? untried[0] : undefined;
-      const excess = resources.map((resource, i) => band.high.excess(node, resource) - promised[i]!);
+      if (this.#measurement.usage.basis === 'Prometheus') return this.#isAtLimit(node) ? undefined : untried[0];
+      const excess = band.high.resources.map((resource, i) => band.high.excess(node, resource) - promised[i]!);
       return fewestVictims(untried, excess)[0];
     };
     for (let victim = nextVictim(); victim; victim = nextVictim()) {
       untried.splice(untried.indexOf(victim), 1);
-      const move = this.#moveOf(victim.pod, node, band);
-      if (yield move) {
-        this.relieved.add(node);
-        increment(this.#taken, node);
-      } else if (this.#goesInLaterWave(move)) victim.frees.forEach((amount, i) => (promised[i]! += amount));
+      const move = this.#moveOf(victim.pod);
+      if (yield move) this.#noteTaken(node);
+      else if (this.#goesInLaterWave(move)) victim.frees.forEach((amount, i) => (promised[i]! += amount));
     }
   }
 
-  #takenFrom(node: Node): number {
-    return this.#taken.get(node) ?? 0;
+  #noteTaken(node: Node): void {
+    this.relieved.add(node);
+    increment(this.#taken, node);
   }
 
+  #isAtLimit(node: Node): boolean {
+    return (this.#taken.get(node) ?? 0) >= this.#mostPerNode;
+  }
+
+  /** Such a pod is worth waiting for, where several smaller ones could go now. */
   #goesInLaterWave(move: Move): boolean {
     const run = this.#run;
+    if (!run.hasWaves || this.#measurement.usage.basis !== 'requests') return false;
     const onlyWaits = run.objectionTo(move, 'now')?.until === 'next-wave' && !run.objectionTo(move, 'this run');
-    return onlyWaits && this.#settings.usage.basis === 'requests' && run.rehearse([move]).length === 0;
+    return onlyWaits && run.rehearse([move]).length === 0;
   }
 
-  #moveOf(pod: Pod, node: Node, { high }: Band): Move {
-    const { usage, mostPerNode } = this.#settings;
-    let objection: Objection | undefined;
-    if (this.#takenFrom(node) >= mostPerNode)
-      objection = {
+  #moveOf(pod: Pod): Move {
+    const node = this.#run.cluster.nodeOf(pod)!;
+    const { high } = this.#measurement.bands.of(pod);
+    const reason = high.isExceededBy(node)
+      ? `is on a node at ${high.distanceOf(node).text}`
+      : 'makes room for a pod that can leave an overused node for no other';
+    return {
+      kind: 'move',
+      pod,
+      reason,
+      objection: this.#objectionTo(pod, node),
+      whyNoGain: (to) => this.whyOverTarget(pod, to),
+    };
+  }
+
+  #objectionTo(pod: Pod, node: Node): Objection | undefined {
+    const { usage, bands } = this.#measurement;
+    if (this.#stranded.has(pod)) return STRANDED;
+    if (this.#isAtLimit(node))
+      return {
         rule: 'node-limit',
-        reason: `is on a node that has lost the ${mostPerNode} that evictionLimits.node allows`,
+        reason: `is on a node that has lost the ${this.#mostPerNode} that evictionLimits.node allows`,
         setting: 'raise evictionLimits.node',
-        until: mostPerNode > 0 ? 'next-run' : undefined,
+        until: this.#mostPerNode > 0 ? 'next-run' : undefined,
       };
-    else if (high.resources.some((resource) => usage.ofPod(pod, resource) === undefined)) objection = NO_SAMPLE;
-    const reason = `is on a node at ${high.distanceOf(node).text}`;
-    return { kind: 'move', pod, reason, objection, whyNoGain: (to) => this.whyOverTarget(pod, to) };
+    return bands.of(pod).high.resources.some((name) => usage.ofPod(pod, name) === undefined) ? NO_SAMPLE : undefined;
   }
 }

@@ -59,9 +59,9 @@ export type Proposals = Generator<Proposal | typeof PAUSE, void, readonly Node[]
 export type Horizon = 'now' | 'this run' | 'ever';
 
 export interface Rehearsal {
-  /** Nodes to give the steering taint first, as far as the run may. */
-  readonly steering?: Iterable<Node>;
   readonly stopsAtFirstObstacle?: boolean;
+  /** One more move, tried a wave later: by then the victims on that node have gone, and so has its steering taint. */
+  readonly followedBy?: { readonly move: Move; readonly into: Node };
 }
 
 /** What a strategy may see and say. */
@@ -72,6 +72,8 @@ export interface Run {
   readonly now: number;
   /** The Ready nodes that match the nodeSelectors of the policy and the profile. */
   readonly nodes: readonly Node[];
+  /** The run will wait for replacements and plan again. */
+  readonly hasWaves: boolean;
   /** How many pods this strategy's earlier waves took from each node, and where it seated their replacements. */
   readonly earlier: { readonly sources: ReadonlyMap<Node, number>; readonly landings: ReadonlySet<Node> };
   /** Whether the nodeSelectors, the strategy's namespaces and its labelSelector all take in the pod. */
@@ -86,6 +88,8 @@ export interface Run {
   affordable<Group extends readonly Move[]>(groups: readonly Group[], horizon: Horizon): Group[];
   /** Tries the moves in order as if time were no object, undoes them, and returns those that failed. */
   rehearse(moves: readonly Move[], how?: Rehearsal): Obstacle[];
+  /** Answers as if these nodes had the steering taint, as far as the run may give it. */
+  supposeSteered<Answer>(nodes: Iterable<Node>, ask: () => Answer): Answer;
   warn(message: string): void;
   /** Says why the strategy wanted nothing. */
   note(message: string): void;

@@ -1,0 +1,70 @@
+// Finds what LowNodeUtilization has to do. Whether a node is overused or underused depends on the pod that asks.
+import { groupBy, memo } from '../model/collections.ts';
+import type { Node } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
+import { View } from '../model/view.ts';
+import { CACHED_RULES, type NodeSet } from '../scheduler/usable-nodes.ts';
+import type { Band, Bands } from './bands.ts';
+import type { Run } from './strategy.ts';
+import type { Usage } from './usage.ts';
+
+export interface Measurement {
+  readonly usage: Usage;
+  readonly bands: Bands;
+  /** The nodes that are measured. */
+  readonly nodes: ReadonlySet<Node>;
+  readonly numberOfNodes: number;
+}
+
+/** A node, and those of its pods that share a band. */
+export interface Spot {
+  readonly node: Node;
+  readonly band: Band;
+  readonly pods: readonly Pod[];
+}
+
+export interface Survey {
+  /** The furthest over first. Empty if no pod of theirs has an underused node to go to. */
+  readonly hot: readonly Spot[];
+  /** The pods of those spots that can use too few underused nodes. */
+  readonly stranded: ReadonlySet<Pod>;
+}
+
+/** A node that an earlier wave filled still counts, or the job would stop half done. */
+export const isUnderused = (run: Run, node: Node, { low }: Band): boolean =>
+  !low.isExceededBy(node) || run.earlier.landings.has(node);
+
+/** Says whether more than `numberOfNodes` of the nodes that a pod can use are underused. Holds until the next move. */
+export function startTest(run: Run, { bands, nodes, numberOfNodes }: Measurement): (pod: Pod) => boolean {
+  const startsFor = memo(
+    (usable: NodeSet) =>
+      memo((band: Band) => {
+        let underused = 0;
+        for (const node of usable.nodes) {
+          if (nodes.has(node) && isUnderused(run, node, band)) underused++;
+          if (underused > Math.max(0, numberOfNodes)) return true;
+        }
+        return false;
+      }),
+    CACHED_RULES,
+  );
+  return (pod) => startsFor(run.scheduler.lookups.usableBy(pod.spec))(bands.of(pod));
+}
+
+export function spotsOn(run: Run, { bands }: Measurement, node: Node): Spot[] {
+  const pods = run.cluster.podsOn(node, View.load).filter(run.isCandidate);
+  return [...groupBy(pods, bands.of)].map(([band, own]) => ({ node, band, pods: own }));
+}
+
+export function survey(run: Run, measurement: Measurement): Survey {
+  const hot = [...measurement.nodes]
+    .flatMap((node) => spotsOn(run, measurement, node))
+    .filter(({ node, band }) => band.high.isExceededBy(node) && band.low.isExceededBy(node))
+    .map((spot) => ({ ...spot, points: spot.band.high.distanceOf(spot.node).points }))
+    .sort((a, b) => b.points - a.points);
+  const starts = startTest(run, measurement);
+  const pods = hot.flatMap((spot) => spot.pods);
+  const stranded = new Set(pods.filter((pod) => !starts(pod)));
+  const hasStarted = stranded.size < pods.length || run.earlier.sources.size > 0;
+  return { hot: hasStarted ? hot : [], stranded };
+}
