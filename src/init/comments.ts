@@ -40,6 +40,15 @@ export const aboutMeshes = ({ meshes }: Proposal): string =>
   `${meshes.map(({ name }) => name).join(' and ')} put these scratch volumes in every meshed pod. ` +
   'If they counted as local storage, no such pod could move.';
 
+export function aboutExecution({ plan }: Proposal): string {
+  const lastOnes = count(plan.held, ({ setting = '' }) => setting.includes('execution.surge'));
+  return (
+    'To finish the job in one run, uncomment these four lines and raise the limits. ' +
+    'The run then takes longer, and needs more rights: see docs/execution.md.' +
+    (lastOnes > 0 ? ` Here, surge would release at least ${plural(lastOnes, 'held pod')}.` : '')
+  );
+}
+
 function aboutLocalStorage({ plan, draft }: Proposal): string[] {
   const pods = plan.held.filter(({ rule }) => rule === 'local-storage').map(({ pod }) => pod);
   const names = pods.flatMap(({ volumes }) => volumes.local).filter((name) => !draft.ignoredVolumes.includes(name));

@@ -28,18 +28,21 @@ const clamp = (value: number, least: number, most: number) => Math.min(most, Mat
 const limitsFor = (pods: number, isHealthy: boolean): Draft['limits'] =>
   isHealthy ? { total: clamp(pods / 50, 5, 50), perNode: 2 } : { total: clamp(pods / 10, 20, 500), perNode: 10 };
 
-/** It may evict nothing, so every check sees the cluster as it is, and holds the pods that it wants. */
-export const surveyPolicy = (): Policy =>
-  policyOf({ limits: { total: 0, perNode: 0 }, ignoredVolumes: [], parts: CHECKS });
+/** It may evict nothing, so it sees the cluster as it is, and holds the pods that it wants. */
+export const surveyPolicy = (parts = CHECKS): Policy =>
+  policyOf({ limits: { total: 0, perNode: 0 }, ignoredVolumes: [], parts });
+
+/** A plan lists a pod once, so each check gets a plan of its own. `wanted` has those that found something. */
+function survey(inventory: Inventory, now: number, options: PlanOptions) {
+  const plans = CHECKS.map((check) => plan(surveyPolicy([check]), inventory, now, options));
+  const held = plans.flatMap((it) => it.held).filter(({ pod }) => isTenant(pod));
+  return { nodes: plans[0]!.nodes, wanted: groupBy(held, ({ strategy }) => strategy) };
+}
 
 export function propose(inventory: Inventory, now: number, options: PlanOptions): Proposal {
-  const survey = plan(surveyPolicy(), inventory, now, options);
-  const wanted = groupBy(
-    survey.held.filter(({ pod }) => isTenant(pod)),
-    ({ strategy }) => strategy,
-  );
+  const { nodes, wanted } = survey(inventory, now, options);
   const displaced = new Set(wanted.get(TAINTS.strategy)?.map(({ pod }) => pod));
-  const balances = balancesOf(inventory, options, survey.nodes, displaced);
+  const balances = balancesOf(inventory, options, nodes, displaced);
   const checks = CHECKS.filter(({ strategy, isAlwaysOn }) => isAlwaysOn || wanted.has(strategy));
   const problems = [
     ...balances.flatMap((balance) => balance.problems),

@@ -4,7 +4,7 @@ import wrapAnsi from 'wrap-ansi';
 import { plural } from '../model/collections.ts';
 import { plain } from '../report/escape.ts';
 import { formatTime } from '../report/summary.ts';
-import { aboutMeshes, effectOf, findings, furtherChoices } from './comments.ts';
+import { aboutExecution, aboutMeshes, effectOf, findings, furtherChoices } from './comments.ts';
 import * as draft from './draft.ts';
 import type { Proposal } from './propose.ts';
 
@@ -62,10 +62,7 @@ export function renderProposal(proposal: Proposal, cluster: string, now: number)
     ...comment(['The most that one run evicts. What is left waits for the next run.']),
     ...yaml(draft.limitsOf(proposal.draft)),
     '',
-    ...comment([
-      'To finish the job in one run, uncomment these four lines and raise the limits. The run then takes longer, ' +
-        'and needs more rights: see docs/execution.md.',
-    ]),
+    ...comment([aboutExecution(proposal)]),
     ...EXECUTION,
     '',
     'profiles:',

@@ -67,7 +67,7 @@ export function levelsFor(load: Load): Levels {
   const fullness = nodes.map((node) => fullnessOf(node, resources));
   const belowMean = (points: number) => Math.round(Math.max(mean - points, mean / 2));
   const idleLevel = belowMean(FAR);
-  const high = Math.min(100, Math.max(LOWEST_TARGET, Math.round(mean + NEAR)));
+  const high = Math.max(LOWEST_TARGET, Math.round(Math.min(mean + NEAR, (mean + 100) / 2)));
 
   if (fullness.some((percent) => percent <= idleLevel)) {
     const target = targetThatFills(load, idleLevel, high);

@@ -48,15 +48,16 @@ function nodeSections(
   { node, facts, utilization, leaving, arriving, held }: NodeExplanation,
   { chalk }: TextStyle,
 ): Section[] {
+  const isChanged = leaving.length + arriving.length > 0;
   const requests = Object.entries(node.before).map(([resource, percent]) => [
     resource,
     `${percent}%`,
-    `${node.after[resource]}%`,
+    isChanged ? `${node.after[resource]}%` : '',
   ]);
   const heading = (...titles: string[]) => titles.map((title): Cell => [title, chalk.dim]);
   return [
     { title: `Node ${node.name}`, sentences: [...(placeOf(node) ? [`It is in ${placeOf(node)}.`] : []), ...facts] },
-    { title: 'Requests', rows: [heading('RESOURCE', 'NOW', 'AFTER THE PLAN'), ...requests] },
+    { title: 'Requests', rows: [heading('RESOURCE', 'NOW', isChanged ? 'AFTER THE PLAN' : ''), ...requests] },
     ...utilization.map(({ profile, strategy, verdict, resources }): Section => ({
       title: `Profile ${profile}: ${strategy}`,
       sentences: [`It is ${verdict}.`],

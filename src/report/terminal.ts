@@ -58,7 +58,12 @@ export function table(rows: readonly (readonly Cell[])[], style: TextStyle): str
   const lastWidth = widths.pop() ?? 0;
   const start = widths.reduce((sum, width) => sum + width + GAP.length, GAP.length);
   const room = style.columns - start;
-  if (room < Math.min(lastWidth, NARROWEST)) return rows.flatMap((row) => flow(row, GAP.length, style));
+  const fits = (row: readonly Cell[]) =>
+    textOf(row.at(-1)!)
+      .split(' ')
+      .every((word) => word.length <= room);
+  if (room < Math.min(lastWidth, NARROWEST) || !rows.every(fits))
+    return rows.flatMap((row) => flow(row, GAP.length, style));
 
   return rows.flatMap((row) => {
     const cells = widths.map(

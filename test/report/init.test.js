@@ -164,7 +164,7 @@ describe('the comments', () => {
     expect(comments).toContain('Failed pods: 1 pod of 1 workload (Job/export in apps)');
     expect(comments).toContain('100 restarts or more: 1 pod of 1 workload (Deployment/sick in apps)');
     expect(comments).toContain('Broken spread constraints: 1 workload (Deployment/spread in apps)');
-    expect(comments).toContain('Replicas stacked on one node: 1 workload (Deployment/stacked in apps)');
+    expect(comments).toContain('stacked on one node: 1 workload (Deployment/stacked in apps)');
     expect(evictions.map(({ workload }) => workload.name).sort()).toEqual([
       'Deployment/sick',
       'Deployment/spread',
@@ -185,7 +185,8 @@ describe('the comments', () => {
       pod('batch-0', 'old', { kind: 'Job' }),
     ];
     const { comments, evictions } = init(given);
-    expect([evictions, comments.match(/1 held/g).length]).toEqual([[], 2]);
+    expect([evictions, comments.match(/(?<=1 held \()[\w-]+/g).sort()]).toEqual([[], ['outage', 'running-job']]);
+    expect(comments).toContain('surge would release at least 1 held pod');
   });
 
   test('hold an execution block that works once it is uncommented', () => {
