@@ -16,8 +16,9 @@ import { until } from './waiting.ts';
 
 /** Replacements are predicted in the plan's order, so only a few evictions may overtake each other. */
 const CONCURRENCY = 8;
-/** How long a move waits for the replacement of the one before it to be made. */
-const LONGEST_TURN_MS = 250;
+/** How long a move waits for the replacement of the one before it to be made, once any has been, and until then. */
+const LONGEST_TURN_MS = 1000;
+const LONGEST_FIRST_TURN_MS = 250;
 const MOST_FAILURES_IN_A_ROW = 5;
 const ROOM_NOT_FREED = skipped('room-not-freed', 'the replacement needs the room of a pod that has not left');
 
@@ -84,8 +85,9 @@ export class Application {
     const previous = this.#lastMove;
     if (kind !== 'move' || !previous || !(policy.execution.waves || policy.execution.steer)) return;
     await this.#turns.get(previous.pod.uid);
+    const forMs = replacements.lastSeenAt === undefined ? LONGEST_FIRST_TURN_MS : LONGEST_TURN_MS;
     if (isReplacedAtOnce(previous) && ledger.isLeaving(previous.pod))
-      await until(() => replacements.existsFor(previous.pod), { forMs: LONGEST_TURN_MS, signal: stop, everyMs: 2 });
+      await until(() => replacements.existsFor(previous.pod), { forMs, signal: stop, everyMs: 2 });
   }
 
   async #awaitProbes({ kind, probe, strategy }: PlannedEviction): Promise<Verdict | undefined> {

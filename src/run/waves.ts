@@ -10,7 +10,8 @@ import type { Listing, Run } from './run.ts';
 import { Steering } from './steering.ts';
 import { until } from './waiting.ts';
 
-const SHORTEST_PAUSE_MS = 1000;
+const SHORTEST_PAUSE_MS = 200;
+const RETRY_PAUSE_MS = 1000;
 const MOST_RETRIES = 2;
 
 export interface WaveSettings extends ApplySettings {
@@ -126,7 +127,7 @@ export class Waves {
       await until(hasNews, patience);
       // A slow workload holds up no other. But a list is costly, so those that are nearly done get a moment more.
       const hasWorkLeft = plan.held.length > 0 || !plan.evictions.every(({ pod }) => ledger.isLeaving(pod));
-      const pauseMs = Math.max(SHORTEST_PAUSE_MS, 3 * costMs, (performance.now() - appliedAt) / 4);
+      const pauseMs = Math.max(SHORTEST_PAUSE_MS, 3 * costMs, (performance.now() - appliedAt) / 10);
       await until(isAtRest, { ...patience, forMs: hasWorkLeft ? pauseMs : Infinity });
       return true;
     }
@@ -136,7 +137,7 @@ export class Waves {
     // What stood in the way may pass in a moment, as when a budget's status has yet to catch up.
     const mayPass = plan.evictions.length > 0 || plan.held.some((held) => held.until === 'next-wave');
     if (mayPass && this.#retries < MOST_RETRIES) {
-      await until(() => false, { ...patience, forMs: ++this.#retries * SHORTEST_PAUSE_MS });
+      await until(() => false, { ...patience, forMs: ++this.#retries * RETRY_PAUSE_MS });
       return true;
     }
 
