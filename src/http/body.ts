@@ -18,7 +18,8 @@ export function objectReader<T>(name: string, isProtobuf: boolean): BodyReader<T
   let size = 0;
   return {
     write(chunk) {
-      if ((size += chunk.length) > MAX_OBJECT_BYTES) throw new Error('it is larger than 32 MiB');
+      size += chunk.length;
+      if (size > MAX_OBJECT_BYTES) throw new Error('it is larger than 32 MiB');
       chunks.push(chunk);
     },
     end() {

@@ -96,7 +96,8 @@ export async function findTarget(flags: ConnectionFlags): Promise<Target> {
   const configs = await Promise.all(files.map(readKubeconfig));
 
   const name = flags.context || configs.map(({ document }) => document['current-context']).find(Boolean);
-  const ownAccount = name || flags.kubeconfig ? undefined : podTarget();
+  const isChosen = name || flags.kubeconfig;
+  const ownAccount = isChosen ? undefined : podTarget();
   if (ownAccount) return ownAccount;
   if (configs.length === 0)
     throw new ClusterError(

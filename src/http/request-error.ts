@@ -51,8 +51,8 @@ export function refusal(
   const isRbac = code === 403 && (!status?.message || /cannot \w+ (resource|path)/.test(said));
   let why = `the server answered ${code}: ${said}`;
   if (code === 401) why = 'the server did not accept the credentials (401 Unauthorized); they may have expired';
-  if (isRbac)
-    why = `forbidden (403); grant the right to ${action}${/User "[^"]*"/.exec(said)?.[0].replace('User', ' to') ?? ''}`;
+  const user = /User ("[^"]*")/.exec(said)?.[1];
+  if (isRbac) why = `forbidden (403); grant the right to ${action}${user ? ` to ${user}` : ''}`;
   return new RequestError(action, why, {
     code,
     status,

@@ -95,6 +95,11 @@ function checkProviders(policy: PolicyDocument, uses: readonly { path: Path; sou
   ];
 }
 
+function usageSourceOf({ prometheusQuery, kinds }: { prometheusQuery?: string; kinds?: readonly string[] }) {
+  if (prometheusQuery) return 'Prometheus';
+  return kinds?.includes('NodeMetrics') ? 'KubernetesMetrics' : undefined;
+}
+
 const LONGEST_READY_TIMEOUT_MS = 24 * 3_600_000;
 
 function checkReadyTimeout(text: string | undefined): Problem[] {
@@ -115,7 +120,7 @@ function checkReadyTimeout(text: string | undefined): Problem[] {
 /** `malformed` are the places where the schema found no value or one of another type. What depends on them is skipped. */
 export function checkPolicy(policy: PolicyDocument, malformed: readonly Path[]): Problem[] {
   const isInArgs = (path: Path) => path[2] === 'pluginConfig' && path[4] === 'args';
-  const isSound = (prefix: Path) => !malformed.some((path) => isWithin(path, prefix));
+  const isWellFormed = (prefix: Path) => !malformed.some((path) => isWithin(path, prefix));
   if (malformed.some((path) => path[0] === 'profiles' && !isInArgs(path))) return [];
 
   const configs = policy.profiles.flatMap((profile, p) =>
@@ -126,20 +131,20 @@ export function checkPolicy(policy: PolicyDocument, malformed: readonly Path[]):
       isEnabled: enabledIn(profile).includes(name),
     })),
   );
-  const sound = configs.filter(({ path }) => isSound(path));
+  const wellFormed = configs.filter(({ path }) => isWellFormed(path));
   const running = (plugin: string) => configs.find(({ name, isEnabled }) => isEnabled && name === plugin);
-  const uses = sound.flatMap(({ name, args, path, isEnabled }) => {
+  const uses = wellFormed.flatMap(({ name, args, path, isEnabled }) => {
     const needs = isEnabled ? STRATEGIES.get(name)?.needs(args as object) : undefined;
-    const source = needs?.prometheusQuery ? 'Prometheus' : needs?.kinds?.includes('NodeMetrics') && 'KubernetesMetrics';
+    const source = needs && usageSourceOf(needs);
     return source ? [{ source, path: [...path, 'metricsUtilization'] }] : [];
   });
 
   return [
-    ...(isSound(['nodeSelector']) ? checkSelectorString(policy.nodeSelector) : []),
-    ...(isSound(['execution']) ? checkReadyTimeout(policy.execution?.readyTimeout) : []),
-    ...(isSound(['metricsProviders']) && isSound(['metricsCollector']) ? checkProviders(policy, uses) : []),
+    ...(isWellFormed(['nodeSelector']) ? checkSelectorString(policy.nodeSelector) : []),
+    ...(isWellFormed(['execution']) ? checkReadyTimeout(policy.execution?.readyTimeout) : []),
+    ...(isWellFormed(['metricsProviders']) && isWellFormed(['metricsCollector']) ? checkProviders(policy, uses) : []),
     ...policy.profiles.flatMap((profile, p) => under(['profiles', p], checkProfile(profile))),
-    ...sound.flatMap(({ name, args, path }) => under(path, checkArgs(name, args))),
+    ...wellFormed.flatMap(({ name, args, path }) => under(path, checkArgs(name, args))),
     ...warningIf(
       !configs.some(({ isEnabled }) => isEnabled),
       ['profiles'],

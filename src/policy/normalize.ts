@@ -15,22 +15,20 @@ export function withoutNulls(value: unknown, blanks: Mapping = {}, parent = ''):
   if (Array.isArray(value)) return value.map((item) => withoutNulls(item, blanks));
   if (!isMapping(value)) return value;
   const blank = Object.hasOwn(blanks, parent) ? blanks[parent] : undefined;
-  const entries = Object.entries(value).map(([key, item]) => [
-    key,
-    item === null ? blank : withoutNulls(item, blanks, key),
-  ]);
   // A plugin's args may say what type they are.
-  return Object.fromEntries(
-    entries.filter(([key, item]) => item !== undefined && !(parent === 'args' && /^(apiVersion|kind)$/.test(`${key}`))),
-  );
+  const namesType = (key: string) => parent === 'args' && (key === 'apiVersion' || key === 'kind');
+  const entries = Object.entries(value)
+    .filter(([key]) => !namesType(key))
+    .map(([key, item]) => [key, item === null ? blank : withoutNulls(item, blanks, key)]);
+  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
 }
 
 /** `helmValues` is the mapping around a policy that was found under Helm's key, where null removes a chart default. */
 export function normalize(given: Mapping, helmValues?: Mapping): Mapping {
   const cleaned = withoutNulls(given, helmValues ? { matchLabels: '' } : BLANKS) as Mapping;
-  const standard = (key: string) =>
+  const inStandardCase = (key: string) =>
     ['apiVersion', 'kind'].find((name) => name.toLowerCase() === key.toLowerCase()) ?? key;
-  const policy = Object.fromEntries(Object.entries(cleaned).map(([key, value]) => [standard(key), value]));
+  const policy = Object.fromEntries(Object.entries(cleaned).map(([key, value]) => [inStandardCase(key), value]));
   const apiVersion =
     helmValues && (helmValues.deschedulerPolicyAPIVersion ?? (policy.strategies ? V1ALPHA1 : V1ALPHA2));
   return { apiVersion, kind: KIND, ...policy };

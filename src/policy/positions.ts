@@ -53,10 +53,14 @@ export function toSpots(events: readonly Event[], text: string): Spot[] {
   return documents;
 }
 
+const MOST_MERGES = 5;
+
+/** A key may come from the mapping, or the list of mappings, that `<<` merges in. */
 function childOf(spot: Spot, step: string, depth = 0): Spot | undefined {
-  const merged = depth < 5 ? spot.children.get('<<') : undefined;
+  const merged = depth < MOST_MERGES ? spot.children.get('<<') : undefined;
   if (spot.children.has(step) || !merged) return spot.children.get(step);
-  const sources = merged.children.has('0') ? [...merged.children.values()] : [merged];
+  const isList = merged.children.has('0');
+  const sources = isList ? [...merged.children.values()] : [merged];
   return sources.map((source) => childOf(source, step, depth + 1)).find(Boolean);
 }
 

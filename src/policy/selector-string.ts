@@ -4,7 +4,7 @@ import { labelKey, labelValue } from '../schema/args.ts';
 const KEY = new RegExp(labelKey.pattern);
 const VALUE = new RegExp(labelValue.pattern);
 const MAX_LENGTH = 10_000;
-const SIGNS = { '=': 'In', '==': 'In', '!=': 'NotIn', '>': 'Gt', '<': 'Lt' } as const;
+const OPERATORS = { in: 'In', notin: 'NotIn', '=': 'In', '==': 'In', '!=': 'NotIn', '>': 'Gt', '<': 'Lt' } as const;
 
 function parseRequirement(text: string): Requirement | undefined {
   const [, negated, key = '', rest = ''] = /^(!?)\s*([^\s!=<>(]*)\s*(.*)$/s.exec(text.trim())!;
@@ -14,7 +14,7 @@ function parseRequirement(text: string): Requirement | undefined {
 
   const set = /^(in|notin)\s*\((.*)\)$/s.exec(rest);
   const comparison = /^(==|!=|=|<|>)\s*(.*)$/s.exec(rest);
-  const operator = set ? (set[1] === 'in' ? 'In' : 'NotIn') : SIGNS[comparison?.[1] as keyof typeof SIGNS];
+  const operator = OPERATORS[(set ?? comparison)?.[1] as keyof typeof OPERATORS];
   const values = set ? set[2]!.split(',').map((value) => value.trim()) : [comparison?.[2] ?? ''];
   const valid = operator === 'Gt' || operator === 'Lt' ? /^\d{1,18}$/ : VALUE;
   return operator && values.every((value) => valid.test(value)) ? { key, operator, values } : undefined;

@@ -32,8 +32,11 @@ export class SnapshotWriter implements ObjectSink {
     };
     yield `{"apiVersion":"v1","kind":"List","metadata":${JSON.stringify({ annotations })},"items":[`;
     const lines = KINDS.flatMap((kind) => this.#lines.get(kind) ?? []);
-    for (let i = 0; i < lines.length; i += LINES_PER_PIECE)
-      yield Buffer.concat(lines.slice(i, i + LINES_PER_PIECE)).subarray(i === 0 ? 1 : 0);
+    for (let i = 0; i < lines.length; i += LINES_PER_PIECE) {
+      const piece = Buffer.concat(lines.slice(i, i + LINES_PER_PIECE));
+      // Each line starts with a comma, which the first must not have.
+      yield i === 0 ? piece.subarray(1) : piece;
+    }
     yield '\n]}\n';
   }
 }

@@ -1,6 +1,6 @@
 import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from 'js-yaml';
 import { isMapping } from '../mapping.ts';
-import { expand } from '../yaml/expand.ts';
+import { expand, MAX_VALUES } from '../yaml/expand.ts';
 import { explainYamlError, lineAt } from '../yaml/errors.ts';
 import { ListSyntaxError, type ListHandlers } from '../wire/json-list.ts';
 
@@ -10,6 +10,19 @@ const WHOLE_FILE_LENGTH = 2 ** 20;
 /** The parser's garbage from a batch this small is collected cheaply. */
 const BATCH_LENGTH = 2 ** 16;
 const MAX_BATCH_LENGTH = 4 * 2 ** 20;
+
+const countLineEnds = (text: string) => text.split('\n').length - 1;
+
+/** The start of the last document or, failing that, of the last entry of `items`. Neither may be the first. */
+function findCut(text: string): { at: number; isWithinList: boolean } | undefined {
+  const lastSeparator = text.lastIndexOf('\n---');
+  if (lastSeparator > 0) return { at: lastSeparator + 1, isWithinList: false };
+  const opening = /^items:\r?\n( *- )/m.exec(text);
+  if (!opening) return undefined;
+  const [header, entryMark] = opening;
+  const lastEntry = text.lastIndexOf(`\n${entryMark}`) + 1;
+  return lastEntry > opening.index + header.length ? { at: lastEntry, isWithinList: true } : undefined;
+}
 
 /** js-yaml parses only whole documents, so a large file is cut into batches, between documents or entries of `items`. */
 export class YamlListReader {
@@ -24,31 +37,31 @@ export class YamlListReader {
   }
 
   write(piece: string): void {
-    const text = (this.#text += piece);
+    this.#text += piece;
+    const text = this.#text;
     if (text.length > MAX_BATCH_LENGTH) throw new ListSyntaxError('holds an object larger than 4 MiB; use -o json');
     if (text.length < (this.#linesBefore === 0 ? WHOLE_FILE_LENGTH : BATCH_LENGTH)) return;
-    const documentAt = text.lastIndexOf('\n---');
-    const opening = documentAt > 0 ? undefined : /^items:\r?\n( *- )/m.exec(text);
-    const cut = (opening ? text.lastIndexOf(`\n${opening[1]}`) : documentAt) + 1;
-    if (cut <= (opening ? opening.index + opening[0].length : 1)) return;
-    const batch = text.slice(0, cut);
-    this.#parse(batch, !!opening);
-    this.#text = (opening ? 'items:\n' : '') + text.slice(cut);
-    this.#linesBefore += batch.split('\n').length - (opening ? 2 : 1);
+    const cut = findCut(text);
+    if (!cut) return;
+    const batch = text.slice(0, cut.at);
+    this.#parse(batch, cut.isWithinList);
+    const reopening = cut.isWithinList ? 'items:\n' : '';
+    this.#text = reopening + text.slice(cut.at);
+    this.#linesBefore += countLineEnds(batch) - countLineEnds(reopening);
   }
 
   end(): void {
     this.#parse(this.#text, false);
   }
 
-  #parse(text: string, goesOn: boolean): void {
+  #parse(text: string, listContinues: boolean): void {
     for (const parsed of this.#load(text)) {
       const document = this.#openList && isMapping(parsed) ? { ...this.#openList, ...parsed } : parsed;
       const list = isMapping(document) ? document : {};
       const items = Array.isArray(document) ? document : list.items;
       if (Array.isArray(items)) for (const item of items) this.#handlers.onItem(item, list);
-      this.#openList = goesOn ? { ...list, items: [] } : undefined;
-      if (document !== null && !goesOn) this.#handlers.onDocument(document);
+      this.#openList = listContinues ? { ...list, items: [] } : undefined;
+      if (document !== null && !listContinues) this.#handlers.onDocument(document);
     }
   }
 
@@ -60,7 +73,9 @@ export class YamlListReader {
       // The parser's strings are views of the text, so one kept name would keep its whole batch in memory.
       const documents = structuredClone(loadAll(text, { schema: SCHEMA }));
       const mayHaveAliases = /[\s[,]\*/.test(text);
-      return mayHaveAliases ? (expand(documents, refuse, { values: 200_000 + text.length }) as unknown[]) : documents;
+      return mayHaveAliases
+        ? (expand(documents, refuse, { values: MAX_VALUES + text.length }) as unknown[])
+        : documents;
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       const { offset, why } = explainYamlError(error, text);

@@ -5,6 +5,19 @@ const RECENT_TEXTS = 4096;
 const LONGEST_RECENT_TEXT = 128;
 const recentTexts = Array.from({ length: RECENT_TEXTS }, () => '');
 
+/** A cheap hash: the length, and the first, middle and last byte. */
+function slotOf(bytes: Buffer, start: number, length: number): number {
+  const first = bytes[start]!;
+  const middle = bytes[start + (length >> 1)]!;
+  const last = bytes[start + length - 1]!;
+  return (length * 991 + first * 131 + middle * 31 + last) % RECENT_TEXTS;
+}
+
+function isAt(bytes: Buffer, start: number, text: string): boolean {
+  for (let i = 0; i < text.length; i++) if (text.charCodeAt(i) !== bytes[start + i]) return false;
+  return true;
+}
+
 /** Decodes the protobuf messages of `messages.ts` from one buffer. */
 export class MessageReader extends PbfReader {
   declare buf: Buffer;
@@ -26,13 +39,11 @@ export class MessageReader extends PbfReader {
     const length = this.readVarint();
     if (length === 0) return '';
     const { buf, pos: start } = this;
-    const end = (this.pos += length);
-    const slot = (length * 991 + buf[start]! * 131 + buf[start + (length >> 1)]! * 31 + buf[end - 1]!) % RECENT_TEXTS;
+    this.pos += length;
+    const slot = slotOf(buf, start, length);
     const known = recentTexts[slot] ?? '';
-    let same = 0;
-    if (known.length === length) while (same < length && known.charCodeAt(same) === buf[start + same]) same++;
-    if (same === length) return known;
-    const text = buf.toString('utf8', start, end);
+    if (known.length === length && isAt(buf, start, known)) return known;
+    const text = buf.toString('utf8', start, this.pos);
     // Only in ASCII is a byte a character.
     if (text.length === length && length <= LONGEST_RECENT_TEXT) recentTexts[slot] = text;
     return text;

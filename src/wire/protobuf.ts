@@ -8,6 +8,12 @@ const MAX_ITEM_BYTES = 16 * 2 ** 20;
 /** Decoding a run of items is quicker than going back and forth between the socket and the decoder. */
 const BATCH_BYTES = 2 ** 16;
 
+const ENVELOPE_FIELDS = { type: 1, list: 2, last: 4 };
+const LIST_FIELDS = { metadata: 1, item: 2, last: 2 };
+/** The wire type of a field that is a length and that many bytes. */
+const LENGTH_DELIMITED = 2;
+const MOST_LENGTH_BYTES = 7;
+
 /** Decodes a whole reply that holds one object. */
 export function decodeObject<T>(name: string, body: Buffer): T {
   if (!body.subarray(0, MAGIC.length).equals(MAGIC)) throw new Error('it is not Kubernetes protobuf');
@@ -60,7 +66,8 @@ export class ProtobufListDecoder<T> {
 
   #readWholeFields(): void {
     const reader = new MessageReader(this.#buffer);
-    while (this.#readField(reader));
+    let hasRead = true;
+    while (hasRead) hasRead = this.#readField(reader);
     this.#buffer.copyWithin(0, reader.pos, this.#filled);
     this.#filled -= reader.pos;
   }
@@ -77,21 +84,22 @@ export class ProtobufListDecoder<T> {
       return true;
     }
 
-    // The library's reader cannot tell that a length has arrived only in part.
+    // The length is a varint, of seven bits a byte. The library's reader cannot tell that one has arrived only in part.
     let length = 0;
     let at = start + 1;
     for (let scale = 1, more = true; more; scale *= 128, at++) {
       if (at >= this.#filled) return false;
-      if (at - start > 7) throw new Error('a length is corrupt');
+      if (at - start > MOST_LENGTH_BYTES) throw new Error('a length is corrupt');
       length += (buffer[at]! & 127) * scale;
       more = buffer[at]! > 127;
     }
-    const tag = buffer[start]!;
-    const field = tag >> 3;
+    const field = buffer[start]! >> 3;
+    const wireType = buffer[start]! & 7;
     const inList = this.#stage === 'list';
-    if ((tag & 7) !== 2 || field < 1 || field > (inList ? 2 : 4)) throw new Error('a field is corrupt');
+    const lastField = inList ? LIST_FIELDS.last : ENVELOPE_FIELDS.last;
+    if (wireType !== LENGTH_DELIMITED || field < 1 || field > lastField) throw new Error('a field is corrupt');
 
-    if (!inList && field === 2) {
+    if (!inList && field === ENVELOPE_FIELDS.list) {
       if (this.#stage !== 'envelope' || this.#listKind !== `${this.#kind}List`)
         throw new Error(`it is not a ${this.#kind}List`);
       this.#stage = 'list';
@@ -104,14 +112,15 @@ export class ProtobufListDecoder<T> {
     const end = at + length;
     if (end > this.#filled) return false;
 
-    if (inList && field === 2) this.#onItem(reader.read(this.#kind, at, end));
+    if (inList && field === LIST_FIELDS.item) this.#onItem(reader.read(this.#kind, at, end));
     else if (inList) {
       if (this.#meta) throw new Error('a field is corrupt');
       this.#meta = reader.read<ListMeta>('ListMeta', at, end);
       this.#onMeta?.(this.#meta);
-    } else if (field === 1) this.#listKind = reader.read<{ kind: string }>('TypeMeta', at, end).kind;
+    } else if (field === ENVELOPE_FIELDS.type) this.#listKind = reader.read<{ kind: string }>('TypeMeta', at, end).kind;
     reader.pos = end;
-    if (inList && (this.#listBytes -= size) === 0) this.#stage = 'trailer';
+    if (inList) this.#listBytes -= size;
+    if (inList && this.#listBytes === 0) this.#stage = 'trailer';
     return true;
   }
 }
