@@ -30,6 +30,7 @@ export const POLICIES = {
 
   nine: k8s.policy(NINE),
   'nine-execution': k8s.policy(NINE, EXECUTION),
-  'pack-execution': k8s.policy(PACK, EXECUTION),
+  // Nearly every node has a pod with an emptyDir, which would leave the search nothing to choose from.
+  'pack-execution': k8s.policy({ DefaultEvictor: { evictLocalStoragePods: true }, ...PACK }, EXECUTION),
   ...Object.fromEntries(Object.entries(STRATEGIES).map(([name, args]) => [name, k8s.policy({ [name]: args })])),
 };
