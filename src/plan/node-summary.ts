@@ -33,8 +33,8 @@ export class NodeSummaries {
     this.#gauges = gauging.map((turn) => ({
       turn,
       before: cluster.nodes.map((node) => {
-        const { standing, percents } = turn.pass.gauge!.judge(node);
-        return { before: standing, percents: roundAll(percents) };
+        const { standing, percents, usable } = turn.pass.gauge!.judge(node);
+        return { before: standing, percents: roundAll(percents), usable };
       }),
     }));
   }

@@ -138,6 +138,8 @@ export interface NodeStanding {
   readonly strategy: string;
   readonly before: Standing;
   readonly after: Standing;
+  /** False if no pod could move to the node, which then never counts as underused. */
+  readonly usable?: boolean;
   /** The thresholded resources before the plan, on the strategy's own basis, which may be real usage. */
   readonly percents: Readonly<Record<string, number>>;
 }

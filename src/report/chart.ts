@@ -4,7 +4,7 @@ import type { NodeSummary } from '../plan/result.ts';
 import { html, searchLink } from './escape.ts';
 import type { Gauge, Reading } from './gauges.ts';
 
-const MOST_ROWS = 12;
+const MOST_ROWS = 24;
 /** Past this many columns, neighbours share a tooltip. */
 const MOST_TOOLTIPS = 500;
 

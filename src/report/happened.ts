@@ -43,11 +43,11 @@ function percentsAfter({ before, allocatable }: NodeSummary, changes: readonly C
   return Object.fromEntries(entries);
 }
 
-function standingAt(percents: Percents, { low, high }: Thresholds, { cordoned }: NodeSummary): Standing {
+function standingAt(percents: Percents, { low, high }: Thresholds, { usable }: NodeStanding): Standing {
   const crosses = (line: Percents) => Object.entries(line).some(([name, limit]) => (percents[name] ?? 0) > limit);
   if (!high) return crosses(low) ? 'between' : 'under';
   if (crosses(high)) return 'over';
-  return crosses(low) || cordoned ? 'between' : 'under';
+  return crosses(low) || usable === false ? 'between' : 'under';
 }
 
 export function asHappened(result: RunResult): RunResult {
@@ -69,7 +69,7 @@ export function asHappened(result: RunResult): RunResult {
       const thresholds = thresholdsOf(result, verdict);
       if (own.length === 0 || !thresholds || verdict.before === 'unmeasured') return verdict.before;
       // Real usage is read once, before the run.
-      return thresholds.basis === 'requests' ? standingAt(after, thresholds, node) : 'unmeasured';
+      return thresholds.basis === 'requests' ? standingAt(after, thresholds, verdict) : 'unmeasured';
     };
     return { ...node, after, verdicts: node.verdicts.map((it) => ({ ...it, after: standingAfter(it) })) };
   });

@@ -28,8 +28,8 @@ function list(items: readonly string[]): string {
   return `${render(items.slice(0, MOST_UNFOLDED))}<details><summary>Show the other ${rest.length}</summary>${render(rest)}</details>`;
 }
 
-const topic = ({ title, tone, text, items = [] }: Topic) =>
-  `<div class="topic ${tone ?? ''}"><b>${title}:</b> ${text}${list(items.map(html))}</div>`;
+const topic = ({ title, tone, text, items = [], areNames }: Topic) =>
+  `<div class="topic ${tone ?? ''} ${areNames ? 'names' : ''}"><b>${title}:</b> ${text}${list(items.map(html))}</div>`;
 
 const tally = (name: string, amount: string, note?: string) =>
   `<span>${name}</span><span>${amount}</span>${note ? `<small>${html(note)}</small>` : ''}`;

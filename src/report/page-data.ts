@@ -18,6 +18,7 @@ const VERDICTS: Record<Standing, string> = {
 function verdictOf(node: NodeSummary, moment: Moment): string {
   if (!node.ready) return 'not-ready';
   const standing = standingOf(node, moment);
+  if (standing === 'between' && node.verdicts.every(({ usable }) => usable === false)) return 'takes-no-pods';
   return standing ? VERDICTS[standing] : 'no-thresholds';
 }
 

@@ -78,13 +78,16 @@ const nodeSummary = record(
     after: described(numbers, 'The same after the plan or, in a real run, after the evictions that were made.'),
     allocatable: described(numbers, 'Millicores for cpu, and whole units for every other resource.'),
     verdicts: listOf(
-      record({
-        profile: text,
-        strategy: text,
-        before: standing,
-        after: standing,
-        percents: described(numbers, 'What the strategy measured before the plan, which may be real usage.'),
-      }),
+      record(
+        {
+          profile: text,
+          strategy: text,
+          before: standing,
+          after: standing,
+          percents: described(numbers, 'What the strategy measured before the plan, which may be real usage.'),
+        },
+        { usable: described(flag, 'False if no pod could move to the node, which then is never under.') },
+      ),
     ),
   },
   { region: text, zone: text },

@@ -29,12 +29,20 @@ function firstOf<T>(items: readonly T[], most: number, style: TextStyle, render:
   return [...shown.flatMap(render), ...rest];
 }
 
-function topicLines({ title, tone, text, items = [] }: Topic, style: TextStyle): string[] {
+function nameLines(names: readonly string[], most: number, indent: number, style: TextStyle): string[] {
+  const shown = style.all ? names : names.slice(0, most);
+  const rest = shown.length < names.length ? `and ${names.length - shown.length} more` : '';
+  return flow([...shown, rest], indent, style, 0);
+}
+
+function topicLines({ title, tone, text, items = [], areNames }: Topic, style: TextStyle): string[] {
   const { chalk } = style;
   const paint = tone ? { alarm: chalk.red.bold, caution: chalk.yellow }[tone] : chalk.reset;
   return [
     ...paragraph([`${title}: ${text}`, paint], 0, style),
-    ...firstOf(items, MOST.items, style, (item) => paragraph(item, 4, style)),
+    ...(areNames
+      ? nameLines(items, MOST.items, 4, style)
+      : firstOf(items, MOST.items, style, (item) => paragraph(item, 4, style))),
   ];
 }
 
@@ -49,9 +57,7 @@ function totalLines(report: Report, style: TextStyle): string[] {
   });
   const groupLines = (title: string, groups: readonly GroupTotal[]) => {
     const named = groups.map((group) => `${groupName(group)} (${formatTotal(report, group)})`);
-    const shown = style.all ? named : named.slice(0, MOST.groups);
-    const rest = shown.length < named.length ? `and ${named.length - shown.length} more` : '';
-    return groups.length > 0 ? [chalk.bold(title), ...flow([...shown, rest], 2, style, 0)] : [];
+    return groups.length > 0 ? [chalk.bold(title), ...nameLines(named, MOST.groups, 2, style)] : [];
   };
   return [
     chalk.bold('By strategy'),

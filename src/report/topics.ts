@@ -15,6 +15,8 @@ export interface Topic {
   readonly text: string;
   /** These may hold text from the cluster or the policy. */
   readonly items?: readonly string[];
+  /** The items are short names, which may share a line. */
+  readonly areNames?: boolean;
 }
 
 const present = (topics: readonly (Topic | false | undefined)[]) => topics.filter((topic) => !!topic);
@@ -124,9 +126,10 @@ function balance(report: Report): Topic | false {
   return before !== undefined && { title: 'Node balance', text };
 }
 
-function emptied({ emptiedNodes: items, dryRun }: Report): Topic | false {
+function emptied({ emptiedNodes, dryRun }: Report): Topic | false {
+  const items = emptiedNodes.toSorted();
   const text = `${plural(items.length, 'node')} ${dryRun ? 'would be left' : 'left'} with only DaemonSet and static pods.`;
-  return items.length > 0 && { title: 'Empty nodes', text, items };
+  return items.length > 0 && { title: 'Empty nodes', text, items, areNames: true };
 }
 
 function waves({ evictions, dryRun }: Report): Topic | false {
@@ -171,13 +174,13 @@ function forecast(report: Report): Topic | false {
 function surges({ evictions }: Report): Topic | false {
   const surged = evictions.filter((eviction) => eviction.surge && isTaken(eviction));
   const text = `For ${plural(surged.length, 'pod')}, the replacement serves before the old pod goes.`;
-  return surged.length > 0 && { title: 'Surges', text, items: [...new Set(surged.map(workloadIn))] };
+  return surged.length > 0 && { title: 'Surges', text, items: [...new Set(surged.map(workloadIn))], areNames: true };
 }
 
 function steered({ steering, evictions }: Report): Topic | false {
   const text = `A temporary PreferNoSchedule taint on ${plural(steering.length, 'node')} keeps the replacements away.`;
-  const items = steering.map(({ node, purpose }) => `${node}, to ${purpose} it`);
-  return steering.length > 0 && evictions.some(isTaken) && { title: 'Steering', text, items };
+  const items = steering.map(({ node, purpose }) => `${node} (to ${purpose} it)`);
+  return steering.length > 0 && evictions.some(isTaken) && { title: 'Steering', text, items, areNames: true };
 }
 
 function assumed({ assumptions: items }: Report): Topic | false {

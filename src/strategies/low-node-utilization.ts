@@ -149,7 +149,7 @@ export const lowNodeUtilization = defineStrategy({
       const verdict = (standing: NodeVerdict['standing'], words: string): NodeVerdict => {
         const { resource, text } = (standing === 'over' ? high : low).distanceOf(node);
         const percents = percentsOf(usage, node, args.thresholds);
-        return { standing, verdict: `${words}: ${text}`, decidedBy: resource, percents };
+        return { standing, verdict: `${words}: ${text}`, decidedBy: resource, percents, usable: usable.has(node) };
       };
       if (low.isExceededBy(node))
         return high.isExceededBy(node)

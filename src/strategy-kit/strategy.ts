@@ -106,6 +106,8 @@ export type Standing = 'over' | 'under' | 'between' | 'unmeasured';
 
 export interface NodeVerdict {
   readonly standing: Standing;
+  /** False if no pod could move to the node, which then never counts as underused. */
+  readonly usable?: boolean;
   /** A sentence that names the deciding resource. */
   readonly verdict: string;
   readonly percents: Readonly<Record<string, number>>;

@@ -63,7 +63,7 @@ const CASES = {
   ],
   'steered and emptied nodes': [
     run({ steering: [{ node: 'old', purpose: 'empty' }], emptiedNodes: ['old'] }),
-    /Empty nodes.*1 node left[^]*old[^]*Steering[^]*old, to empty it/,
+    /Empty nodes.*1 node left[^]*old[^]*Steering[^]*old \(to empty it\)/,
     { emptiedNodes: ['old'], steering: [{ node: 'old' }] },
   ],
   'an assumption': [
@@ -103,6 +103,15 @@ describe('the nodes after a real run', () => {
     ['have a replacement where it was seen to land', run({}, { landedOn: 'old' }), { n1: 37.5, old: 12.5 }],
     ['lack a replacement that never landed', run({ stalled }), { n1: 37.5, old: 0 }],
   ])('%s', (_, report, expected) => expect(cpuAfter(report)).toEqual(expected));
+
+  test('do not count as underused if no pod could move there', () => {
+    const balance = { LowNodeUtilization: { thresholds: { cpu: 20 }, targetThresholds: { cpu: 70 } } };
+    const { nodes: judged, strategies } = planFor(policy({ [TAINTS]: {}, ...balance }), given);
+    const report = run({ nodes: judged, strategies }, { outcome: 'failed' });
+    expect(report.nodes.find(({ name }) => name === 'old').verdicts).toMatchObject([
+      { after: 'between', usable: false },
+    ]);
+  });
 
   test('are not called empty if a pod stayed', () =>
     expect(run({ emptiedNodes: ['old'] }, { outcome: 'refused' }).emptiedNodes).toEqual([]));

@@ -1,6 +1,14 @@
 // Runs in the report's page: the three tables, and how each of their columns is sorted and drawn.
 
-const VERDICT_ORDER = ['overused', 'underused', 'balanced', 'not-ready', 'unmeasured', 'no-thresholds'];
+const VERDICT_ORDER = [
+  'overused',
+  'underused',
+  'balanced',
+  'takes-no-pods',
+  'not-ready',
+  'unmeasured',
+  'no-thresholds',
+];
 const MOST_LANDINGS = 2;
 
 export function element(tag, properties, ...children) {
