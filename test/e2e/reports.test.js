@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { Ajv } from 'ajv';
 import markdownIt from 'markdown-it';
 import { describe, expect, test } from 'vitest';
-import { asList, DAY, node, nodes, pod, policy, STUCK, workload } from '../support/objects.js';
+import { asList, DAY, node, nodes, pod, policy, STUCK, TAINTS, workload } from '../support/objects.js';
 import { deschedule, tempFile } from '../support/processes.js';
 import { cloudName, fleet, hostile, NASTY, render } from '../support/report-inputs.js';
 import { victims } from '../support/reports.js';
@@ -113,6 +113,37 @@ describe('size', () => {
     expect(stdout).toContain('shop/web-0');
     expect(stdout.split('\n').filter((line) => line.length > (columns ?? 100))).toEqual([]);
   });
+});
+
+describe('the forecast', () => {
+  const list = asList(nodes(2), node('old', { taints: ['retiring'] }), workload('web', ['old', 'old', 'old', 'n1']));
+  const [waves, limit] = [{ execution: { waves: true } }, { maxNoOfPodsToEvictTotal: 2 }];
+
+  test.each([
+    ['counts later runs', {}, [1, 0, 2], '2 more runs, with 2 more evictions. With execution.waves, one run'],
+    ['names a limit in the way', { maxNoOfPodsToEvictTotal: 1 }, [1, 0, 2], 'execution.waves and higher limits'],
+    ['lists later waves', waves, [3, 2, 0], 'No further run is needed'],
+    ['does not call a job done that a limit ends', { ...waves, ...limit }, [2, 1, 0], 'limits leave work for the next'],
+  ])('%s', async (_, top, counts, words) => {
+    const file = tempFile('', 'plan.txt');
+    const input = [policy({ [TAINTS]: {} }, top), list];
+    const { report } = await render(input, 'json', ['--output', `text=${file}`], { env: { COLUMNS: '300' } });
+    const { moreWaves, moreRuns } = report.forecast;
+    expect([[report.evictions.length, moreWaves, moreRuns], schemaErrors(report)]).toEqual([counts, []]);
+    expect(fs.readFileSync(file, 'utf8')).toContain(words);
+  });
+
+  test("takes in a baseline's later waves", async () => {
+    const baseline = ['--baseline', tempFile(policy({ [TAINTS]: {} }, waves))];
+    const { report } = await render([policy({ [TAINTS]: {} }), list], 'json', baseline);
+    expect([report.baseline.removed.map(({ wave }) => wave), report.baseline.unchanged]).toEqual([[2, 3], 1]);
+  });
+});
+
+test('a dry run names the pod that a killed run left detached', async () => {
+  const list = asList(nodes(1), pod('web-0', 'n1', { owner: false, labels: { 'pod-template-hash': 'abc-moving' } }));
+  const { report } = await render([policy({}), list], 'json');
+  expect(report.leftovers).toEqual([{ kind: 'detached-pod', name: 'apps/web-0', outcome: 'found' }]);
 });
 
 describe('--baseline', () => {
