@@ -1,7 +1,7 @@
 // Keeps the record for later runs. What a wave is about to do is written first, so that a kill loses nothing.
 import type { Lease } from '../change/lease.ts';
 import { count, groupBy } from '../model/collections.ts';
-import { isOwnedBy, type Pod } from '../model/pod.ts';
+import { isOwnedBy, runsToCompletion, type Pod } from '../model/pod.ts';
 import type { Awaited, Defiance, Departure, RunRecord } from '../model/record.ts';
 import { Workloads } from '../model/workloads.ts';
 import { isStaying, review } from '../plan/record-review.ts';
@@ -14,7 +14,7 @@ export const HOUR_SECONDS = 3600;
 export const DAY_SECONDS = 24 * HOUR_SECONDS;
 
 /** A Job's pods finish, and a DaemonSet's go with their nodes. */
-const shrinksByItself = (pod: Pod) => isOwnedBy(pod, ['Job', 'DaemonSet']);
+const shrinksByItself = (pod: Pod) => runsToCompletion(pod) || isOwnedBy(pod, ['DaemonSet']);
 
 const landingsOf = (evictions: readonly PlannedEviction[]) => new Set(evictions.flatMap(({ landsOn }) => landsOn));
 

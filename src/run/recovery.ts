@@ -1,10 +1,10 @@
 // Waits until the owners of a wave's victims are as well off as before, so that the next wave may take from them again.
 import { count, groupBy } from '../model/collections.ts';
 import { isStarting } from '../model/health.ts';
-import { isOwnedBy, type Pod } from '../model/pod.ts';
+import { runsToCompletion, type Pod } from '../model/pod.ts';
 import type { Objects } from '../model/api.ts';
 import type { Plan, PlannedEviction } from '../plan/result.ts';
-import { readByName } from '../read/one.ts';
+import { readByName, type ObjectName } from '../read/one.ts';
 import { backOff } from '../http/retry.ts';
 import { expectsReplacement } from './expectations.ts';
 import { availablePodsOf, diagnose, readOwner, stayingPodsOf } from './owners.ts';
@@ -14,7 +14,9 @@ import { until } from './waiting.ts';
 /** How often an owner with too few or too many pods is asked how many it wants now. */
 export const OWNER_POLL_MS = 2000;
 export const POD_POLL_MS = 50;
-const MOST_BUDGET_POLLS = 5;
+const MOST_POLL_DOUBLINGS = 4;
+/** A budget's status follows its pods by a moment, and until then a plan would hold them. */
+const LONGEST_BUDGET_LAG_MS = 5000;
 const MOST_STALLED = 3;
 
 /** Stops the eviction's workload, and the whole run if it is the third. Returns what is wrong. */
@@ -30,15 +32,21 @@ export async function noteStall(run: Run, eviction: PlannedEviction): Promise<st
   return trouble.detail;
 }
 
-/** A budget's status follows its pods by a moment, and until then a plan would hold them. */
-async function awaitBudget({ client, stop }: Run, { pod, budget }: PlannedEviction): Promise<void> {
-  if (!budget) return;
-  const name = { namespace: pod.namespace, name: budget.slice(pod.namespace.length + 1) };
-  for (let poll = 0; poll < MOST_BUDGET_POLLS && !stop.aborted; poll++) {
+type BudgetStatus = NonNullable<Objects['PodDisruptionBudget']['status']>;
+
+/** Asks about a budget, less and less often, until its status is as wanted or the time is `end`. */
+export async function awaitBudget(
+  run: Run,
+  name: ObjectName,
+  isAsWanted: (status: BudgetStatus) => boolean,
+  end: number,
+) {
+  const { client, stop } = run;
+  for (let poll = 0; performance.now() < end && !stop.aborted; poll++) {
     const reading = readByName<Objects['PodDisruptionBudget']>(client, 'PodDisruptionBudget', name, stop);
-    const current = await reading.catch(() => undefined);
-    if (!current || current.status?.disruptionsAllowed) return;
-    await backOff(poll, stop);
+    const status = (await reading.catch(() => undefined))?.status;
+    if (!status || isAsWanted(status)) return;
+    await backOff(Math.min(poll, MOST_POLL_DOUBLINGS), stop);
   }
 }
 
@@ -72,11 +80,12 @@ async function awaitOwner(run: Run, eviction: PlannedEviction, { listed, minRead
       return;
     }
   }
-  if (hasMoreToGo) {
-    const hasSettled = () => !stayingPodsOf(run, owner).some((pod) => isStarting(pod, run.client.now() / 1000));
-    await until(hasSettled, { forMs: end - performance.now(), signal: stop, everyMs: POD_POLL_MS });
-  }
-  if (eviction.pod.state.ready) await awaitBudget(run, eviction);
+  if (!hasMoreToGo) return;
+  const hasSettled = () => !stayingPodsOf(run, owner).some((pod) => isStarting(pod, run.client.now() / 1000));
+  await until(hasSettled, { forMs: end - performance.now(), signal: stop, everyMs: POD_POLL_MS });
+  if (!eviction.budget || !eviction.pod.state.ready) return;
+  const budget = { namespace, name: eviction.budget.slice(namespace.length + 1) };
+  await awaitBudget(run, budget, (status) => !!status.disruptionsAllowed, performance.now() + LONGEST_BUDGET_LAG_MS);
 }
 
 /** Starts one wait for each owner that lost a pod. A surge has waited already, and a Job's pod need never be Ready. */
@@ -86,7 +95,7 @@ export function awaitRecovery(run: Run, { evictions, held }: Plan): void {
       run.ledger.outcomeOf(eviction.pod.uid) === 'evicted' &&
       expectsReplacement(eviction) &&
       !eviction.surge &&
-      !isOwnedBy(eviction.pod, ['Job']),
+      !runsToCompletion(eviction.pod),
   );
   const { inventory } = run.stock;
   const listed = groupBy(inventory.pods, (pod) => pod.controller?.uid);

@@ -4,31 +4,17 @@ import type { Inventory } from '../model/inventory.ts';
 import type { Plan, PlannedEviction, Spent } from '../plan/result.ts';
 import { Application, type ApplySettings } from './apply.ts';
 import { Landings } from './landings.ts';
+import { Pacing, type Wave } from './pacing.ts';
 import { awaitRecovery } from './recovery.ts';
 import type { RightsCheck } from './rights.ts';
 import type { Listing, Run } from './run.ts';
 import { Steering } from './steering.ts';
-import { until } from './waiting.ts';
-
-const SHORTEST_PAUSE_MS = 200;
-const RETRY_PAUSE_MS = 1000;
-const MOST_RETRIES = 2;
 
 export interface WaveSettings extends ApplySettings {
   /** From `basisOf`. */
   readonly basis: string;
   readonly list: Listing;
   plan(inventory: Inventory, now: number, spent?: Spent): Promise<Plan>;
-}
-
-interface Wave {
-  readonly plan: Plan;
-  /** How long it took to list and plan. */
-  readonly costMs: number;
-  readonly appliedAt: number;
-  /** How many of the ledger's waits were over before it listed. */
-  readonly waitsOver: number;
-  readonly tookAny: boolean;
 }
 
 export class Waves {
@@ -44,7 +30,6 @@ export class Waves {
   readonly #steering: Steering;
   readonly #landings: Landings[] = [];
   readonly #releases: Promise<void>[] = [];
-  #retries = 0;
 
   constructor(run: Run, rights: RightsCheck, settings: WaveSettings) {
     this.#run = run;
@@ -104,7 +89,8 @@ export class Waves {
   async #goOn(first: Wave): Promise<void> {
     const { ledger, stop } = this.#run;
     const originals = this.#run.stock.inventory.pods.map(({ uid }) => uid);
-    for (let wave = first; await this.#awaitNews(wave);) {
+    const pacing = new Pacing(this.#run);
+    for (let wave = first; await pacing.awaitNews(wave);) {
       if (stop.aborted) {
         this.wasCutShort = true;
         return;
@@ -115,37 +101,6 @@ export class Waves {
       await this.#run.relist(this.#settings.list);
       wave = await this.#wave(waitsOver, spent);
     }
-  }
-
-  /** Waits until another wave could find more to do. Returns false if none could. */
-  async #awaitNews({ plan, costMs, appliedAt, waitsOver, tookAny }: Wave): Promise<boolean> {
-    const { ledger, live, stop, policy } = this.#run;
-    const isAtRest = () => ledger.waitingCount === 0;
-    const hasNews = () => ledger.waitsOver > waitsOver;
-    const patience = { forMs: Infinity, signal: stop, everyMs: 20 };
-    if (!isAtRest()) {
-      await until(hasNews, patience);
-      // A slow workload holds up no other. But a list is costly, so those that are nearly done get a moment more.
-      const hasWorkLeft = plan.held.length > 0 || !plan.evictions.every(({ pod }) => ledger.isLeaving(pod));
-      const pauseMs = Math.max(SHORTEST_PAUSE_MS, 3 * costMs, (performance.now() - appliedAt) / 10);
-      await until(isAtRest, { ...patience, forMs: hasWorkLeft ? pauseMs : Infinity });
-      return true;
-    }
-    if (tookAny) this.#retries = 0;
-    if (tookAny || hasNews()) return true;
-
-    // What stood in the way may pass in a moment, as when a budget's status has yet to catch up.
-    const mayPass = plan.evictions.length > 0 || plan.held.some((held) => held.until === 'next-wave');
-    if (mayPass && this.#retries < MOST_RETRIES) {
-      await until(() => false, { ...patience, forMs: ++this.#retries * RETRY_PAUSE_MS });
-      return true;
-    }
-
-    // Our own victims hold their room until they have shut down.
-    const shuttingDown = ledger.evictions.filter(({ pod }) => ledger.isLeaving(pod) && live.pod(pod));
-    if (shuttingDown.length === 0 || !plan.held.some(({ rule }) => rule === 'would-preempt')) return false;
-    const areGone = () => shuttingDown.every(({ pod }) => !live.pod(pod));
-    return until(areGone, { ...patience, forMs: policy.execution.readyTimeoutMs });
   }
 
   #judgeLandings(): void {

@@ -85,6 +85,14 @@ describeOnStage('waves', (stage, plane) => {
     ]);
   });
 
+  test("a budget that a killed run's eviction left spent is waited for", async () => {
+    const [objects, spent] = [deployment('web', [['old', 'n1', 'n2']]), budget('web', 0, { desired: 2 })];
+    // The disruption controller forgets it after two minutes.
+    spent.status.disruptedPods = { [objects[2].metadata.name]: new Date(Date.now() - 114_000).toISOString() };
+    await stage.set([pool, objects, spent]);
+    expect(wavesOf((await plane.deschedule(inWaves())).report, 'web')).toEqual([1]);
+  });
+
   test('a terminal shows the wave and what it waits for', async () => {
     await stage.set([pool, deployment('web', [onOld(2)])], { startMs: 1000 });
     const env = { NODE_OPTIONS: `--require ${tempFile('process.stderr.isTTY = true;', 'terminal.cjs')}` };
