@@ -58,14 +58,16 @@ const isWorker = (node: Node) =>
   !node.isBeingRemoved &&
   !node.taints.some(({ key }) => CONTROL_PLANE_TAINTS.includes(key));
 
-const isTrueOfMost = (pods: readonly Pod[], test: (pod: Pod) => boolean) => 2 * count(pods, test) > pods.length;
+const shareOf = (pods: readonly Pod[], test: (pod: Pod) => boolean) => count(pods, test) / (pods.length || 1);
 
 const toleratesNode = ({ spec }: Pod, node: Node) => !blockingTaint(spec.tolerations, node);
+
+const canUse = (pod: Pod, node: Node) => toleratesNode(pod, node) && selects(pod.spec.selection, node);
 
 /** Nodes with equal taints get one answer, which keeps this linear. */
 function openAmong(nodes: readonly Node[], pods: readonly Pod[]): Node[] {
   const alike = groupBy(nodes.filter(isWorker), ({ taints }) => JSON.stringify(taints));
-  const isOpen = (node: Node) => !blockingTaint([], node) || isTrueOfMost(pods, (pod) => toleratesNode(pod, node));
+  const isOpen = (node: Node) => !blockingTaint([], node) || shareOf(pods, (pod) => toleratesNode(pod, node)) > 1 / 2;
   return [...alike.values()].filter(([first]) => isOpen(first!)).flat();
 }
 
@@ -82,8 +84,10 @@ export function poolsOf({ nodes, pods }: Inventory): Pool[] {
 
 /** This many of a pool's pods stand for all of them. */
 const SAMPLE_SIZE = 200;
+/** With this share of its pods free to leave, a pool can be relieved into another. */
+const MOBILE_SHARE = 1 / 10;
 
-/** Joins each pool to the emptier pools that most of its pods could move to. */
+/** Joins each pool to the emptier pools that enough of its pods could move to. */
 function joined(pools: readonly Pool[], loadOf: (node: Node) => number): Pool[][] {
   const meanOf = memo(({ open }: Pool) =>
     open.length > 0 ? open.reduce((sum, node) => sum + loadOf(node), 0) / open.length : Infinity,
@@ -93,10 +97,7 @@ function joined(pools: readonly Pool[], loadOf: (node: Node) => number): Pool[][
   const flows = (from: Pool, to: Pool) =>
     to.open.length > 0 &&
     meanOf(from) >= meanOf(to) &&
-    isTrueOfMost(
-      sampleOf(from),
-      (pod) => toleratesNode(pod, emptiestOf(to)) && selects(pod.spec.selection, emptiestOf(to)),
-    );
+    shareOf(sampleOf(from), (pod) => canUse(pod, emptiestOf(to))) >= MOBILE_SHARE;
 
   let groups: Pool[][] = [];
   for (const pool of pools) {

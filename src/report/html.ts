@@ -35,9 +35,8 @@ const tally = (name: string, amount: string, note?: string) =>
   `<span>${name}</span><span>${amount}</span>${note ? `<small>${html(note)}</small>` : ''}`;
 
 function totals(report: Report): string {
-  const { strategies, namespaces, workloads } = totalsOf(report);
+  const { strategies, namespaces, workloads, hasManyProfiles } = totalsOf(report);
   const verb = report.dryRun ? 'to evict' : 'evicted';
-  const manyProfiles = new Set(strategies.map(({ profile }) => profile)).size > 1;
   const ofGroup = (group: GroupTotal) => {
     const name = link(groupName(group), `${group.namespace} ${group.workload ?? ''}`.trim());
     const mark = group.outages > 0 ? ' <span class="mark outage">outage</span>' : '';
@@ -45,7 +44,7 @@ function totals(report: Report): string {
   };
   const panels = {
     'By strategy': strategies.map((total) => {
-      const name = link(total.strategy) + (manyProfiles ? ` in ${html(total.profile)}` : '');
+      const name = link(total.strategy) + (hasManyProfiles ? ` in ${html(total.profile)}` : '');
       return tally(name, `${formatTotal(report, total)} ${verb}, ${total.held} held`, total.note);
     }),
     'By namespace': namespaces.map(ofGroup),

@@ -48,12 +48,16 @@ function topicLines({ title, tone, text, items = [], areNames }: Topic, style: T
 
 function totalLines(report: Report, style: TextStyle): string[] {
   const { chalk } = style;
-  const { strategies, namespaces, workloads } = totalsOf(report);
+  const { strategies, namespaces, workloads, hasManyProfiles } = totalsOf(report);
   if (strategies.length === 0) return ['The policy enables no strategy.'];
   const verb = report.dryRun ? 'to evict' : 'evicted';
   const rows = strategies.map((total): Cell[] => {
     const counts = total.evictions + total.held > 0 && `${formatTotal(report, total)} ${verb}, ${total.held} held`;
-    return [total.profile, [total.strategy, chalk.cyan], [counts, total.note].filter(Boolean).join('; ')];
+    return [
+      ...(hasManyProfiles ? [total.profile] : []),
+      [total.strategy, chalk.cyan],
+      [counts, total.note].filter(Boolean).join('; '),
+    ];
   });
   const groupLines = (title: string, groups: readonly GroupTotal[]) => {
     const named = groups.map((group) => `${groupName(group)} (${formatTotal(report, group)})`);

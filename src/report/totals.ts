@@ -18,6 +18,8 @@ export interface GroupTotal extends Total {
 
 export interface Totals {
   readonly strategies: readonly (StrategySummary & Total)[];
+  /** With only one, a strategy needs no profile beside its name. */
+  readonly hasManyProfiles: boolean;
   /** These two have the largest first. */
   readonly namespaces: readonly GroupTotal[];
   readonly workloads: readonly GroupTotal[];
@@ -60,6 +62,7 @@ export function totalsOf({ strategies, evictions, held }: RunResult): Totals {
       const isOutdated = summary.evictions + summary.held === 0 && counts.evictions > 0;
       return { ...summary, ...counts, note: isOutdated ? undefined : summary.note };
     }),
+    hasManyProfiles: strategies.some(({ profile }) => profile !== strategies[0]!.profile),
     namespaces: totalsBy(evictions, () => undefined),
     workloads: totalsBy(evictions, workloadOf),
   };

@@ -135,6 +135,13 @@ describe('pools', () => {
     expect(result.comments).toMatch(/Pool new: of 2 nodes, 2 underused.*Pool old: of 2 nodes, 2 overused/);
   });
 
+  test('share thresholds where the few pods that can leave a full one would relieve it', () => {
+    const full = [pool('big', 2), apps(13, ['big1', 'big2'], pinnedTo('big')), apps(5, ['big1', 'big2'], {}, 'free')];
+    const { evictions, landings } = init([full, pool('small', 2)]);
+    expect(evictions.map(({ workload }) => workload.name)).toEqual(Array(5).fill(expect.stringContaining('/free')));
+    expect(landings).toEqual(['small1', 'small2']);
+  });
+
   test('leave the nodes without a pool label a profile of their own', () => {
     const tolerant = { spec: { nodeSelector: { pool: 'gpu' }, tolerations: [{ key: 'gpu', operator: 'Exists' }] } };
     const gpu = [pool('gpu', 2, 'pool', { taints: ['gpu'] }), apps(2, ['gpu1', 'gpu2'], tolerant, 'train')];
