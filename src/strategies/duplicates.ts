@@ -11,6 +11,16 @@ import { defineStrategy, type Proposals } from '../strategy-kit/strategy.ts';
 /** Twins have the same controller and the same images. */
 const twinKey = ({ controller, spec }: Cohort) => `${controller?.uid} ${spec.images.join(' ')}`;
 
+/** A share is rounded up, so by that alone 101 replicas could leave 49 of 100 nodes without one. */
+const MOST_UNUSED_NODES = 2;
+
+interface Layout {
+  /** The twins divided by the nodes that hold one or have room for one, rounded up. */
+  readonly share: number;
+  /** The nodes that have room for one and hold none, as far as the twins could fill them. */
+  readonly unused: number;
+}
+
 const describeStack = (twins: number, share: number) =>
   `is one of ${twins} replicas on its node, where an even share is ${share}`;
 
@@ -37,22 +47,21 @@ export const removeDuplicates = defineStrategy({
     const twinsOf = (pod: Pod) => tallyOf(familyOf(cluster.cohortOf(pod)));
     const describeCrowding = (twins: Tally, to: Node) => `already holds ${plural(twins.at(to), 'such replica')}`;
 
-    /** The twins on the nodes that they can use, divided by those nodes that hold one or have room for one. */
-    function evenShare(pod: Pod): number {
+    /** Nodes that the twins cannot use are left out, and so are the twins on them. */
+    function layoutOf(pod: Pod): Layout {
       const twins = twinsOf(pod);
       const usable = scheduler.lookups.usableBy(pod.spec);
-      const own = cluster.nodeOf(pod)!;
       const homes = [...twins.counts.keys()]
         .map((index) => cluster.nodes[index]!)
-        .filter((node) => runNodes.has(node) && (usable.has(node) || node === own));
+        .filter((node) => runNodes.has(node) && (usable.has(node) || node === cluster.nodeOf(pod)));
       const replicas = sum(homes, (node) => twins.at(node));
       const refusal = scheduler.filter(cluster.workloads.replacementOf(pod), scheduler.roomViewFor(pod));
-      let places = homes.length;
+      let unused = 0;
       for (const node of usable.nodes) {
-        if (places >= replicas) break;
-        if (twins.at(node) === 0 && runNodes.has(node) && !refusal(node)) places++;
+        if (homes.length + unused >= replicas) break;
+        if (twins.at(node) === 0 && runNodes.has(node) && !refusal(node)) unused++;
       }
-      return Math.ceil(replicas / (places || 1));
+      return { share: Math.ceil(replicas / (homes.length + unused || 1)), unused };
     }
 
     function* unstack(family: readonly Pod[]): Proposals {
@@ -61,12 +70,28 @@ export const removeDuplicates = defineStrategy({
       const cheaper = cheapestFirst(cluster);
       const stacked = family.filter((pod) => beside(pod) > 1).sort((a, b) => beside(b) - beside(a) || cheaper(a, b));
       if (stacked.length === 0) return;
-      const share = evenShare(stacked[0]!);
+      const { share, unused } = layoutOf(stacked[0]!);
+      const homesAtFirst = twins.counts.size;
+      const isUnusedLeft = () => unused - (twins.counts.size - homesAtFirst) > MOST_UNUSED_NODES;
+
+      const tried = new Set<Pod>();
       for (const pod of stacked) {
         const from = cluster.nodeOf(pod)!;
         if (twins.at(from) <= share) continue;
+        tried.add(pod);
         const whyNoGain = (to: Node) => (twins.at(to) < twins.at(from) ? undefined : describeCrowding(twins, to));
         yield { kind: 'move', pod, reason: describeStack(twins.at(from), share), whyNoGain };
+      }
+      for (const pod of stacked) {
+        if (!isUnusedLeft()) break;
+        if (tried.has(pod) || beside(pod) <= 1) continue;
+        const reason = `is one of ${beside(pod)} replicas on its node, while several nodes with room hold none`;
+        yield {
+          kind: 'move',
+          pod,
+          reason,
+          whyNoGain: (to) => (twins.at(to) === 0 ? undefined : describeCrowding(twins, to)),
+        };
       }
     }
 
@@ -81,14 +106,14 @@ export const removeDuplicates = defineStrategy({
         if (!applies(pod)) return 'has no owner, or one of an excluded kind';
         const twins = twinsOf(pod).at(cluster.nodeOf(pod)!);
         if (twins <= 1) return 'is the only such replica on its node';
-        const share = evenShare(pod);
+        const { share } = layoutOf(pod);
         return `${describeStack(twins, share)}${twins > share ? '; others move' : ''}`;
       },
       // The scheduler would choose the same node again, so the pod is moved back only if a taint has kept it away.
       guard(pod, from, to) {
         if (!cluster.steered.has(from) || !applies(pod)) return undefined;
         const twins = twinsOf(pod);
-        return twins.at(to) > twins.at(from) && twins.at(to) >= evenShare(pod)
+        return twins.at(to) > twins.at(from) && twins.at(to) >= layoutOf(pod).share
           ? describeCrowding(twins, to)
           : undefined;
       },
