@@ -30,12 +30,17 @@ export interface Count {
   covers(node: Node): boolean;
 }
 
+/** Once this share of the domains hold a pod, an array is worth its memory. Most counts are of a few pods. */
+const DENSE_FROM = 1 / 16;
+
 /** A count that the cluster keeps current. */
 export class Tally implements Count {
   /** Only the domains that hold a pod. */
   readonly counts = new Map<number, number>();
   readonly topology: Topology;
   total = 0;
+  /** The same counts, quicker to read, at the domain plus one. */
+  #dense?: Int32Array;
   readonly #takesPart?: (node: Node) => boolean;
 
   constructor(topology: Topology, takesPart?: (node: Node) => boolean) {
@@ -44,7 +49,8 @@ export class Tally implements Count {
   }
 
   at(node: Node): number {
-    return this.counts.get(this.topology.domainOf(node)) ?? 0;
+    const domain = this.topology.domainOf(node);
+    return this.#dense ? this.#dense[domain + 1]! : (this.counts.get(domain) ?? 0);
   }
 
   covers(node: Node): boolean {
@@ -53,8 +59,16 @@ export class Tally implements Count {
 
   add(node: Node, pods: number): void {
     if (!this.covers(node)) return;
-    increment(this.counts, this.topology.domainOf(node), pods);
+    const domain = this.topology.domainOf(node);
+    increment(this.counts, domain, pods);
     this.total += pods;
+    if (this.#dense) this.#dense[domain + 1]! += pods;
+    else if (this.counts.size >= this.topology.values.length * DENSE_FROM) this.#makeDense();
+  }
+
+  #makeDense(): void {
+    this.#dense = new Int32Array(this.topology.values.length + 1);
+    for (const [domain, pods] of this.counts) this.#dense[domain + 1] = pods;
   }
 }
 

@@ -1,5 +1,5 @@
 // Records what became of each proposal, and sums it up.
-import { count } from '../model/collections.ts';
+import { increment } from '../model/collections.ts';
 import { byName, fullName, type Pod } from '../model/pod.ts';
 import type { Objection } from '../model/rules.ts';
 import type { Proposal } from '../strategy-kit/strategy.ts';
@@ -17,7 +17,9 @@ export class Decisions {
   readonly #evictions = new Map<Pod, PlannedEviction>();
   /** A pod that several strategies want is held under the first. */
   readonly #held = new Map<Pod, Held>();
-  readonly #turnOf = new Map<Pod, Turn>();
+  readonly #heldUnder = new Map<Pod, Turn>();
+  readonly #heldCounts = new Map<Turn, number>();
+  readonly #evictionCounts = new Map<Turn, number>();
   readonly #notes = new Map<Turn, string>();
 
   constructor(stage: Stage, budgets: Budgets) {
@@ -58,14 +60,15 @@ export class Decisions {
       setting,
       until,
     });
-    this.#turnOf.set(pod, turn);
+    this.#heldUnder.set(pod, turn);
+    increment(this.#heldCounts, turn);
   }
 
   evict(turn: Turn, { pod, kind, reason }: Proposal, { terms, landing, premises }: Acceptance): void {
     const { workloads, inventory } = this.#stage.cluster;
     const [budget] = inventory.kinds.has('PodDisruptionBudget') ? this.#budgets.covering(pod) : [];
-    this.#held.delete(pod);
-    this.#turnOf.set(pod, turn);
+    if (this.#held.delete(pod)) increment(this.#heldCounts, this.#heldUnder.get(pod)!, -1);
+    increment(this.#evictionCounts, turn);
     this.#evictions.set(pod, {
       pod,
       workload: workloads.nameOf(pod),
@@ -90,8 +93,7 @@ export class Decisions {
   }
 
   summarize(turn: Turn): StrategySummary {
-    const isOwn = (pod: Pod) => this.#turnOf.get(pod) === turn;
-    const [evictions, held] = [count(this.#evictions.keys(), isOwn), count(this.#held.keys(), isOwn)];
+    const [evictions, held] = [this.#evictionCounts.get(turn) ?? 0, this.#heldCounts.get(turn) ?? 0];
     const note =
       evictions + held > 0 ? undefined : (this.#notes.get(turn) ?? 'no pod in scope is left that it would take');
     const { profile, strategy, pass } = turn;

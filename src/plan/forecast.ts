@@ -5,11 +5,18 @@ import { plan } from './plan.ts';
 import type { PlanOptions, Policy } from './policy.ts';
 import { NOTHING_SPENT, type Forecast, type Plan } from './result.ts';
 
-/** Each round costs a plan, so a larger cluster gets fewer. Waves are the job itself, and get more than later runs. */
-const ROUNDS = {
-  waves: { fewest: 12, most: 200, podsInAll: 600_000 },
-  runs: { fewest: 4, most: 50, podsInAll: 150_000 },
+/**
+ * A forecast is cut off by its work, never by the clock: at a multiple of the first plan's, or at a fixed amount if
+ * that is more. Waves are the job itself, and get more than later runs do.
+ */
+const ALLOWANCES = {
+  waves: { rounds: 200, timesFirstPlan: 6, atLeast: 300_000 },
+  runs: { rounds: 50, timesFirstPlan: 1, atLeast: 60_000 },
 };
+
+/** In units of one pod looked at. A prediction costs more the more nodes it scores. */
+const workOf = ({ podCount, predictions, nodes }: Plan) =>
+  podCount + predictions * Math.min(40, Math.max(3, nodes.length / 30));
 
 const withRealNodes = (result: Plan): Plan => ({
   ...result,
@@ -38,8 +45,8 @@ export function forecast(
   first: Plan,
 ): Forecast & { readonly endsAs: () => Inventory } {
   const { waves } = policy.execution;
-  const { fewest, most, podsInAll } = waves ? ROUNDS.waves : ROUNDS.runs;
-  const mostRounds = Math.min(most, Math.max(fewest, podsInAll / listed.pods.length));
+  const { rounds, timesFirstPlan, atLeast } = waves ? ALLOWANCES.waves : ALLOWANCES.runs;
+  let workLeft = Math.max(atLeast, timesFirstPlan * workOf(first));
   const seconds = Math.floor(now / 1000);
   const later: Plan[] = [];
   let [inventory, last] = [listed, first];
@@ -54,7 +61,8 @@ export function forecast(
     last = withRealNodes(plan(policy, inventory, now, { ...options, spent }));
     if (last.evictions.length === 0) break;
     later.push(last);
-    if (later.length + 1 >= mostRounds && mayGoOn())
+    workLeft -= workOf(last);
+    if ((workLeft <= 0 || later.length >= rounds) && mayGoOn())
       return { later, atRest: atRestAfter(last), comesToRest: false, endsAs: advanced };
   }
   return { later, atRest: last.evictions.length === 0 ? last : atRestAfter(last), comesToRest: true, endsAs: advanced };

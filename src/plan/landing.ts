@@ -53,20 +53,20 @@ export class Landings {
   readonly scheduler: Scheduler;
   readonly #cluster: Cluster;
   readonly #placement: Placement;
-  /** Each node's last answer. A search that finds no node has asked them all, and need not ask again to say why. */
-  readonly #refusals: (string | undefined)[];
+  /** How many predictions were asked for, which measures the work that a plan took. */
+  predictions = 0;
 
   constructor(cluster: Cluster, placement: Placement, scheduler: Scheduler) {
     this.scheduler = scheduler;
     this.#cluster = cluster;
     this.#placement = placement;
-    this.#refusals = cluster.nodes.map(() => undefined);
   }
 
   /** Leaves the pod as leaving, whatever the answer. Callers undo a refusal with `placement.attempt`. */
   predict(pod: Pod, demands: Demands): Landing | Objection {
     const replacement = this.#cluster.workloads.replacementOf(pod);
     const shortlist = this.scheduler.shortlist(replacement);
+    this.predictions++;
     if (!demands.isSurge)
       this.#placement.setPresence(pod, isOwnedBy(pod, WAITING_OWNERS) ? Presence.absent : Presence.leaving);
     const landing = this.#landingOf(replacement, demands, shortlist);
@@ -127,8 +127,13 @@ export class Landings {
   }
 
   /** A removal cannot count on a node that is being removed. A move is refused if it might land on one. */
-  #filter(pod: Pod, view: View, { objectionTo }: Pick<Demands, 'objectionTo'>): NodeTest {
-    const refusal = this.scheduler.filter(pod, view);
+  #filter(
+    pod: Pod,
+    view: View,
+    { objectionTo }: Pick<Demands, 'objectionTo'>,
+    purpose: 'to search' | 'to say why' = 'to search',
+  ): NodeTest {
+    const refusal = purpose === 'to search' ? this.scheduler.quickFilter(pod, view) : this.scheduler.filter(pod, view);
     if (objectionTo || !this.scheduler.lookups.anyBeingRemoved) return refusal;
     return (node) => refusal(node) ?? (node.isBeingRemoved ? BEING_REMOVED : undefined);
   }
@@ -136,14 +141,13 @@ export class Landings {
   #objectionElsewhere(pod: Pod, among: Selector, shortlist?: readonly Node[]): Objection | undefined {
     const own = this.#cluster.nodeOf(pod);
     const view = this.scheduler.roomViewFor(pod);
-    const refusal = this.#filter(pod, view, {});
-    const elsewhere = (node: Node) => {
+    const elsewhere = (refusal: NodeTest) => (node: Node) => {
       if (node === own) return 'node(s) were its own';
       return matches(among, node.labels) ? refusal(node) : "node(s) didn't match the evictor's nodeSelector";
     };
     const nodes = view === View.settled ? shortlist : undefined;
-    if (!(nodes ?? this.#cluster.nodes).every(elsewhere)) return undefined;
-    const reason = `fits no other node: ${this.scheduler.describe(elsewhere, nodes)}`;
+    if (!(nodes ?? this.#cluster.nodes).every(elsewhere(this.#filter(pod, view, {})))) return undefined;
+    const reason = `fits no other node: ${this.scheduler.describe(elsewhere(this.#filter(pod, view, {}, 'to say why')), nodes)}`;
     return { rule: 'no-fit', reason, setting: 'make room on another node, or unset nodeFit' };
   }
 
@@ -158,17 +162,18 @@ export class Landings {
 
   /** Asks both once the evicted pods are gone and, which is likelier, while they are still terminating. */
   #landingInFreeRoom(pod: Pod, demands: Demands, objectionTo: Demands['objectionTo'], shortlist?: readonly Node[]) {
-    const bestIn = (view: View) => {
-      const refusal = this.#filter(pod, view, demands);
-      const noting = (node: Node) => (this.#refusals[node.index] = refusal(node));
-      return this.scheduler.best(pod, view, this.scheduler.sample(pod, view, noting, shortlist));
-    };
-    const later = bestIn(View.settled);
-    if (later.length === 0) return this.#noFit(shortlist);
+    const { scheduler } = this;
+    const feasibleIn = (view: View, among?: readonly Node[]) =>
+      scheduler.sample(pod, view, this.#filter(pod, view, demands), among);
+    const feasible = feasibleIn(View.settled, shortlist);
+    if (feasible.length === 0) return this.#noFit(pod, demands, shortlist);
+    const later = scheduler.best(pod, View.settled, feasible);
     const objection = firstObjection(later, objectionTo);
     if (objection) return objection;
 
-    const atOnce = bestIn(View.draining);
+    // Pods that have yet to go only take room, unless the replacement must be near them.
+    const hasFoundAll = feasible.length < scheduler.sampleSizeFor(pod) && pod.spec.affinity.length === 0;
+    const atOnce = scheduler.best(pod, View.draining, feasibleIn(View.draining, hasFoundAll ? feasible : shortlist));
     if (atOnce.length === 0) return this.#landingAfterWait(pod, later);
     const known = new Set(later);
     const more = atOnce.filter((node) => !known.has(node));
@@ -176,8 +181,8 @@ export class Landings {
     return firstObjection(more, objectionTo) ?? { possible, seat: seatAmong(atOnce, pod) };
   }
 
-  #noFit(shortlist?: readonly Node[]): Objection {
-    const counted = this.scheduler.describe((node) => this.#refusals[node.index], shortlist);
+  #noFit(pod: Pod, demands: Demands, shortlist?: readonly Node[]): Objection {
+    const counted = this.scheduler.describe(this.#filter(pod, View.settled, demands, 'to say why'), shortlist);
     return { rule: 'no-fit', reason: `fits no node: ${counted}`, setting: 'make room on a node that the pod can use' };
   }
 

@@ -33,7 +33,7 @@ export interface StalledWorkload {
 }
 
 /** One run, as every report renders it. */
-export interface RunResult extends Omit<Plan, 'evictions' | 'spent'> {
+export interface RunResult extends Omit<Plan, 'evictions' | 'spent' | 'predictions'> {
   readonly dryRun: boolean;
   /** The planner's "now", in milliseconds since the epoch. */
   readonly now: number;

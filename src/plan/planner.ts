@@ -1,5 +1,5 @@
 // Gives each strategy its turn, and has the judge settle its proposals.
-import { increment } from '../model/collections.ts';
+import { increment, sum } from '../model/collections.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { Node } from '../model/node.ts';
 import { isTenant, type Pod } from '../model/pod.ts';
@@ -22,7 +22,7 @@ import type { PlanOptions, Policy, Profile } from './policy.ts';
 import { Probes } from './probes.ts';
 import { priorityThresholdOf, type Facts } from './protections.ts';
 import type { Plan } from './result.ts';
-import { scopeOf, whoLeavesOut, whyOutOfReach } from './scope.ts';
+import { scopeOf, whoLeavesOut, reachesIn } from './scope.ts';
 import { Scoring } from './scoring.ts';
 import { setStage, type Stage } from './stage.ts';
 import type { Turn } from './turn.ts';
@@ -43,6 +43,7 @@ export class Planner {
   readonly #nodes: NodeSummaries;
   readonly #steering = new Map<Node, Steering['purpose']>();
   readonly #warnings: Set<string>;
+  readonly #reaches: ReturnType<typeof reachesIn>;
 
   /** `nowMs` is in milliseconds since the epoch. */
   constructor(
@@ -55,6 +56,7 @@ export class Planner {
     const stage = setStage(policy, inventory, nowMs, options, needs);
     const { cluster, placement, backOff } = stage;
     this.stage = stage;
+    this.#reaches = reachesIn(stage);
     this.scoring = new Scoring(stage);
     this.judge = new Judge(stage, this.#turns);
     this.#decisions = new Decisions(stage, this.judge.admission.budgets);
@@ -115,6 +117,7 @@ export class Planner {
       warnings: [...this.#warnings],
       strategies: this.#turns.map((turn) => this.#decisions.summarize(turn)),
       nodes: this.#nodes.summarize(),
+      predictions: sum(this.#turns, ({ landings }) => landings.predictions),
       podCount: cluster.inventory.pods.length,
     };
   }
@@ -189,7 +192,8 @@ export class Planner {
     const scheduler = this.scoring.schedulerFor(strategy);
     const covers = (node: Node) => !whoLeavesOut(node, policy, profile);
     const whyOutOfScope = scopeOf(cluster, policy, profile, args);
-    const whyNoCandidate = (pod: Pod) => whyOutOfScope(pod) ?? whyOutOfReach(stage, strategy, pod);
+    const whyOutOfReach = this.#reaches({ reaches: strategy.reaches, phase: strategy.phase });
+    const whyNoCandidate = (pod: Pod) => whyOutOfScope(pod) ?? whyOutOfReach(pod);
     const isCandidate = (pod: Pod) => !whyNoCandidate(pod) && !this.#decisions.isTaken(pod);
     const warn = (message: string) => this.#warn(profile, `${strategy.name} ${message}`);
     for (const message of unmatchedInScope(cluster, args)) warn(message);

@@ -23,6 +23,8 @@ export interface Plan {
   readonly strategies: readonly StrategySummary[];
   readonly nodes: readonly NodeSummary[];
   readonly podCount: number;
+  /** How many landings were predicted to make it, tried ones included. */
+  readonly predictions: number;
 }
 
 /** What the earlier waves of a run have done. The policy's limits count it. */

@@ -1,5 +1,5 @@
 import type { Cluster } from '../model/cluster.ts';
-import { memo } from '../model/collections.ts';
+import { memo, memoByValue } from '../model/collections.ts';
 import { listedIn } from '../model/name-pattern.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
@@ -8,6 +8,8 @@ import type { ScopeArgs } from '../schema/args.ts';
 import type { Strategy } from '../strategy-kit/strategy.ts';
 import type { Policy, Profile } from './policy.ts';
 import type { Stage } from './stage.ts';
+
+type Reach = Pick<Strategy, 'reaches' | 'phase'>;
 
 export const strategySelector = (args: ScopeArgs): Selector => fromLabelSelector(args.labelSelector ?? {});
 export const namespacesOf = (args: ScopeArgs) =>
@@ -35,24 +37,33 @@ export function scopeOf(
     const node = cluster.nodeOf(pod);
     if (!node) return pod.nodeName ? 'is on a node that is not in the cluster' : 'is not on a node';
     if (leftOutBy[node.index]) return `is on a node outside the ${leftOutBy[node.index]}'s nodeSelector`;
-    if (!takesIn(pod.namespace)) return "is outside the strategy's namespaces";
-    return matches(selector, pod.labels) ? undefined : "does not match the strategy's labelSelector";
+    if (include.length + exclude.length > 0 && !takesIn(pod.namespace)) return "is outside the strategy's namespaces";
+    return selector.length === 0 || matches(selector, pod.labels)
+      ? undefined
+      : "does not match the strategy's labelSelector";
   };
 }
 
-/** Says why a pod's state or history puts it beyond a strategy. Asked only of pods in scope. */
-export function whyOutOfReach(
+function whyOutOfReach(
   { cluster, spent, takenEarlier }: Stage,
-  strategy: Strategy,
+  { reaches, phase }: Reach,
   pod: Pod,
 ): string | undefined {
-  if (cluster.isPredicted(pod)) return 'is only predicted';
   if (spent.originals && !spent.originals.has(pod.uid)) return 'was made during this run';
   if (takenEarlier.size > 0 && takenEarlier.has(pod.uid)) return 'was taken by an earlier wave';
-  if (strategy.reaches === 'terminating') return pod.deletion ? undefined : 'is not terminating';
+  if (reaches === 'terminating') return pod.deletion ? undefined : 'is not terminating';
   if (pod.deletion) return 'is already terminating';
-  if (pod.state.finished && strategy.reaches !== 'finished') return 'has finished, so its place no longer matters';
+  if (pod.state.finished && reaches !== 'finished') return 'has finished, so its place no longer matters';
   // A pod that was running when its node went silent is the node controller's to handle.
-  const isReachable = cluster.nodeOf(pod)!.ready || (strategy.phase === 'deschedule' && pod.state.phase !== 'Running');
+  const isReachable = cluster.nodeOf(pod)?.ready || (phase === 'deschedule' && pod.state.phase !== 'Running');
   return isReachable ? undefined : 'is on a node that is not Ready';
 }
+
+/** Says why a pod's state or history puts it beyond a strategy. Strategies of one reach share the answers. */
+export const reachesIn = (stage: Stage): ((reach: Reach) => (pod: Pod) => string | undefined) =>
+  memoByValue((reach) => {
+    const { cluster, placement } = stage;
+    const answers = Array.from<string | undefined>({ length: placement.firstPredictedId });
+    for (const pod of cluster.inventory.pods) answers[pod.id] = whyOutOfReach(stage, reach, pod);
+    return (pod) => (cluster.isPredicted(pod) ? 'is only predicted' : answers[pod.id]);
+  });

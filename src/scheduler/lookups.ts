@@ -29,6 +29,7 @@ export function createLookups(cluster: Cluster) {
       count(node.taints, (taint) => taint.effect === 'PreferNoSchedule' && !tolerates(tolerations, taint)),
     ),
     anySoftTaint: nodes.some((node) => node.taints.some((taint) => taint.effect === 'PreferNoSchedule')),
+    anyHardTaint: nodes.some((node) => blockingTaint([], node)),
     anyCordoned: nodes.some((node) => node.cordoned),
     anyBeingRemoved: nodes.some((node) => node.isBeingRemoved),
     anyPlaceholder: lazy(() => cluster.cohorts.some(({ spec }) => spec.isPlaceholder)),

@@ -24,11 +24,14 @@ export const cordonFilter: Filter = ({ pod, lookups }) => {
 };
 
 export const taintFilter: Filter = ({ pod, lookups }) => {
+  if (!lookups.anyHardTaint) return undefined;
   const refusals = lookups.hardTaint(pod.spec.tolerations);
   return (node) => refusals[node.index];
 };
 
 export const nodeAffinityFilter: Filter = ({ pod, profile, lookups }) => {
+  const { selector, terms } = pod.spec.selection;
+  if (selector.length === 0 && !terms && !profile.addedAffinity) return undefined;
   const own = lookups.selected(pod.spec.selection);
   const added = lookups.selected(addedAffinity(profile).selection);
   return ({ index }) => {

@@ -1,5 +1,5 @@
 import type { Cluster, Measure } from '../model/cluster.ts';
-import { compareText, getOrMake, increment, memo, NONE } from '../model/collections.ts';
+import { compareText, getOrMake, increment, NONE } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { fullName, isOwnedBy, type Amounts, type Pod } from '../model/pod.ts';
 import { View } from '../model/view.ts';
@@ -53,9 +53,9 @@ export class Scheduler {
   readonly #cluster: Cluster;
   readonly #profiles: Map<string, SchedulerProfile>;
   readonly #order: readonly Node[];
-  readonly #unsafe: readonly (string | undefined)[];
-  /** For the latest placement only: by profile and requests, the first nodes with room. */
-  readonly #roomyAt = memo((_version: number) => memo((_: SchedulerProfile) => new Map<Amounts, Node[]>()), 1);
+  readonly #unsafe?: NodeTest;
+  /** By profile and requests, the first nodes with room in one placement. */
+  #roomy = { version: 0, nodes: new Map<SchedulerProfile, Map<Amounts, Node[]>>() };
 
   constructor(cluster: Cluster, profiles: readonly SchedulerProfile[] = NONE, lookups = createLookups(cluster)) {
     this.lookups = lookups;
@@ -63,10 +63,11 @@ export class Scheduler {
     this.#profiles = new Map([DEFAULT_PROFILE, GKE_PACKING_PROFILE, ...profiles].map((it) => [it.schedulerName, it]));
     this.#order = searchOrder(cluster.nodes);
     const unreadable = cluster.total(UNREADABLE, View.draining);
-    this.#unsafe = cluster.nodes.map(({ ready, index }) => {
+    const unsafe = cluster.nodes.map(({ ready, index }) => {
       if (!ready) return 'node(s) were not Ready';
       return unreadable[index] ? 'node(s) held a pod that could not be read' : undefined;
     });
+    if (unsafe.some(Boolean)) this.#unsafe = ({ index }) => unsafe[index];
   }
 
   /** Another scheduler's scores are unknown, so for its pods all nodes that fit tie. */
@@ -89,21 +90,46 @@ export class Scheduler {
     return unresolved && `the claim ${unresolved.name}, whose volume is unknown`;
   }
 
-  /** Prepares every filter. The test holds until the cluster changes. */
+  /** Prepares every filter. The test holds until the cluster changes, and gives the scheduler's own first refusal. */
   filter(pod: Pod, view: View): NodeTest {
-    const cycle = this.#cycle(pod, view);
-    const tests = cycle.profile.filters.flatMap((name) => FILTERS[name](cycle) ?? NONE);
-    const pinnedTo = isOwnedBy(pod, ['DaemonSet']) ? pod.nodeName : this.#cluster.workloads.controllerOf(pod)?.nodeName;
-    if (pinnedTo)
-      tests.unshift((node) => (node.name === pinnedTo ? undefined : "node(s) didn't match the requested node name"));
-    const unsafe = this.#unsafe;
+    const tests = this.#tests(pod, view);
     return (node) => {
       for (let i = 0; i < tests.length; i++) {
         const refusal = tests[i]!(node);
         if (refusal) return refusal;
       }
-      return unsafe[node.index];
+      return undefined;
     };
+  }
+
+  /** The same, but it gives any refusal. It asks first the filter that refused last, as one mostly refuses them all. */
+  quickFilter(pod: Pod, view: View): NodeTest {
+    const tests = this.#tests(pod, view);
+    return (node) => {
+      for (let i = 0; i < tests.length; i++) {
+        const test = tests[i]!;
+        const refusal = test(node);
+        if (!refusal) continue;
+        tests[i] = tests[0]!;
+        tests[0] = test;
+        return refusal;
+      }
+      return undefined;
+    };
+  }
+
+  #tests(pod: Pod, view: View): NodeTest[] {
+    const cycle = this.#cycle(pod, view);
+    const pinnedTo = isOwnedBy(pod, ['DaemonSet']) ? pod.nodeName : this.#cluster.workloads.controllerOf(pod)?.nodeName;
+    const tests: NodeTest[] = [];
+    if (pinnedTo)
+      tests.push((node) => (node.name === pinnedTo ? undefined : "node(s) didn't match the requested node name"));
+    for (const name of cycle.profile.filters) {
+      const test = FILTERS[name](cycle);
+      if (test) tests.push(test);
+    }
+    if (this.#unsafe) tests.push(this.#unsafe);
+    return tests;
   }
 
   /** The topology spread filter alone. */
@@ -119,7 +145,9 @@ export class Scheduler {
     const cycle = this.#cycle(pod, View.settled);
     const { nodes, version } = this.#cluster;
     if (nodes.length <= ALWAYS_SOUGHT || !cycle.profile.filters.includes('NodeResourcesFit')) return undefined;
-    const roomy = getOrMake(this.#roomyAt(version)(cycle.profile), pod.spec.requests, () => {
+    if (this.#roomy.version !== version) this.#roomy = { version, nodes: new Map() };
+    const byRequests = getOrMake(this.#roomy.nodes, cycle.profile, () => new Map());
+    const roomy: Node[] = getOrMake(byRequests, pod.spec.requests, () => {
       const lacksRoom = resourceFilter(cycle)!;
       const found: Node[] = [];
       for (let i = 0; i < nodes.length && found.length < ALWAYS_SOUGHT; i++)
@@ -135,8 +163,8 @@ export class Scheduler {
    * The feasible nodes that the scheduler would score. On a large cluster it stops early, from a start that cannot be
    * known. So the two views start half the list apart, and the pod's own node is always among them.
    */
-  sample(pod: Pod, view: View, test: NodeTest = this.filter(pod, view), order = this.#order): Node[] {
-    const sought = sampleSize(this.#order.length, this.profileOf(pod).percentageOfNodesToScore);
+  sample(pod: Pod, view: View, test: NodeTest = this.quickFilter(pod, view), order = this.#order): Node[] {
+    const sought = this.sampleSizeFor(pod);
     const start = hash(fullName(pod)) + (view === View.settled ? order.length >> 1 : 0);
     const own = this.#cluster.nodeOf(pod);
     const found = own && !test(own) ? [own] : [];
@@ -145,6 +173,10 @@ export class Scheduler {
       if (node !== own && !test(node)) found.push(node);
     }
     return found;
+  }
+
+  sampleSizeFor(pod: Pod): number {
+    return sampleSize(this.#order.length, this.profileOf(pod).percentageOfNodesToScore);
   }
 
   /** Each node's total. */
@@ -173,7 +205,7 @@ export class Scheduler {
   preemptionTarget(pod: Pod): Node | undefined {
     const { priority = 0, preempts } = pod.spec;
     if (!preempts || priority <= this.lookups.lowestPriority()) return undefined;
-    const refusal = this.filter(pod, this.lookups.fromPriority(priority));
+    const refusal = this.quickFilter(pod, this.lookups.fromPriority(priority));
     return this.#cluster.nodes.find((node) => !refusal(node));
   }
 

@@ -10,6 +10,7 @@ import { fromLabels, matches, type Selector } from '../model/selector.ts';
 import type { Tally, Topology } from '../model/tally.ts';
 import { Presence, View } from '../model/view.ts';
 import type { SchedulerProfile } from './config.ts';
+import { NodeSet } from './usable-nodes.ts';
 
 const SYSTEM_DEFAULTS = [
   { topologyKey: HOSTNAME, maxSkew: 3, whenUnsatisfiable: 'ScheduleAnyway' },
@@ -117,10 +118,14 @@ export class SpreadCounts {
     const cluster = this.#cluster;
     const topology = cluster.topology(topologyKey);
     const required = keys.map(cluster.topology);
-    const takesPart = (node: Node) =>
+    const passes = (node: Node) =>
       required.every((other) => other.domainOf(node) >= 0) &&
       (!selection || selects(selection, node)) &&
       (!tolerations || !blockingTaint(tolerations, node));
+    // Few constraints differ in their keys alone, but each workload may have node rules of its own.
+    const isUnconditional = !selection?.terms && !selection?.selector.length && !tolerations;
+    const members = isUnconditional ? new NodeSet(cluster, passes) : undefined;
+    const takesPart = members ? (node: Node) => members.has(node) : passes;
     return { topology, takesPart, size: lazy(() => countDomains(topology, cluster.nodes.filter(takesPart))) };
   });
 

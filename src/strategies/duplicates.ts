@@ -55,7 +55,7 @@ export const removeDuplicates = defineStrategy({
         .map((index) => cluster.nodes[index]!)
         .filter((node) => runNodes.has(node) && (usable.has(node) || node === cluster.nodeOf(pod)));
       const replicas = sum(homes, (node) => twins.at(node));
-      const refusal = scheduler.filter(cluster.workloads.replacementOf(pod), scheduler.roomViewFor(pod));
+      const refusal = scheduler.quickFilter(cluster.workloads.replacementOf(pod), scheduler.roomViewFor(pod));
       let unused = 0;
       for (const node of usable.nodes) {
         if (homes.length + unused >= replicas) break;

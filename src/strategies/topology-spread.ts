@@ -4,7 +4,15 @@ import type { Cohort } from '../model/placement.ts';
 import type { Pod } from '../model/pod.ts';
 import { matches } from '../model/selector.ts';
 import { choices, scope } from '../schema/args.ts';
-import { byPriority, byQos, onlyReplicaLast, reluctantLast, unreadyFirst, type Order } from '../strategy-kit/cost.ts';
+import {
+  byPriority,
+  byQos,
+  isReluctant,
+  onlyReplicaLast,
+  reluctantLast,
+  unreadyFirst,
+  type Order,
+} from '../strategy-kit/cost.ts';
 import { spreadsIn, worsened, type Spread } from '../strategy-kit/skew.ts';
 import { defineStrategy, type Proposals } from '../strategy-kit/strategy.ts';
 
@@ -14,31 +22,42 @@ interface Floor {
   readonly fewest: number;
 }
 
+interface Ranked {
+  readonly pod: Pod;
+  /** Its place in the group, from the cheapest. */
+  readonly rank: number;
+  readonly isReluctant: boolean;
+}
+
 /** The untried pods of one node, the cheapest last. */
 interface Donor {
   readonly node: Node;
-  readonly pods: Pod[];
+  readonly pods: Ranked[];
 }
 
 const excessAt = (node: Node, { spread: { tally, constraint }, fewest }: Floor) =>
   tally.covers(node) ? Math.max(0, tally.at(node) - fewest - constraint.maxSkew) : 0;
 
 /** The node to take a pod from next. One where a move can fix several constraints at once comes first. */
-function mostCrowded(donors: readonly Donor[], floors: readonly Floor[], cheaper: Order): Donor | undefined {
-  let best: { donor: Donor; pod: Pod; broken: number; excess: number } | undefined;
+function mostCrowded(donors: readonly Donor[], floors: readonly Floor[]): Donor | undefined {
+  let best: { donor: Donor; next: Ranked; broken: number; excess: number } | undefined;
   for (const donor of donors) {
-    const pod = donor.pods.at(-1);
-    if (!pod) continue;
-    let [broken, excess] = [0, 0];
+    const next = donor.pods[donor.pods.length - 1];
+    if (!next) continue;
+    let broken = 0;
+    let excess = 0;
     for (const floor of floors) {
       const over = excessAt(donor.node, floor);
       if (over > 0) broken++;
       excess += over;
     }
     if (broken === 0) continue;
-    const order =
-      best && (reluctantLast(pod, best.pod) || best.broken - broken || best.excess - excess || cheaper(pod, best.pod));
-    if (order === undefined || order < 0) best = { donor, pod, broken, excess };
+    const isBetter =
+      !best ||
+      (next.isReluctant === best.next.isReluctant
+        ? (best.broken - broken || best.excess - excess || next.rank - best.next.rank) < 0
+        : best.next.isReluctant);
+    if (isBetter) best = { donor, next, broken, excess };
   }
   return best?.donor;
 }
@@ -95,18 +114,18 @@ export const topologySpread = defineStrategy({
       const spreads = spreadsOf(group[0]!);
       let pending = topologyBalanceNodeFit ? 0 : countUnseated(group);
       let floors = floorsOf(spreads, pending);
-      const donors = [...groupBy(group, (pod) => cluster.nodeOf(pod)!)].map(([node, pods]) => ({
-        node,
-        pods: pods.sort((a, b) => cheaper(b, a)),
-      }));
-      for (let donor; (donor = mostCrowded(donors, floors, cheaper));) {
+      if (!group.some((pod) => floors.some((floor) => excessAt(cluster.nodeOf(pod)!, floor) > 0))) return;
+      const ranked = group.toSorted(cheaper).map((pod, rank) => ({ pod, rank, isReluctant: isReluctant(pod) }));
+      const byNode = groupBy(ranked.reverse(), ({ pod }) => cluster.nodeOf(pod)!);
+      const donors = [...byNode].map(([node, pods]) => ({ node, pods }));
+      for (let donor = mostCrowded(donors, floors); donor; donor = mostCrowded(donors, floors)) {
         const { node } = donor;
         const broken = floors.filter((floor) => excessAt(node, floor) > 0);
         const { spread, fewest } = broken[0]!;
         const counts = `${spread.tally.at(node)} pods against ${fewest} in the emptiest domain`;
         const landings = yield {
           kind: 'move',
-          pod: donor.pods.pop()!,
+          pod: donor.pods.pop()!.pod,
           reason: `is in ${spread.describe(node)}, with ${counts} (maxSkew ${spread.constraint.maxSkew})`,
           whyNoGain: (to) =>
             spreads.some((it) => it.isImprovedBy(node, to)) ? worsened(spreads, node, to) : 'does not lower the skew',

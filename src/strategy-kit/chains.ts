@@ -47,10 +47,10 @@ export class ChainSearch {
   readonly #sites: readonly Site[];
   readonly #positions: ReadonlyMap<Site, number>;
   readonly #chains: Chain[] = [];
-  readonly #chainsAt = memo((_: Site): Chain[] => []);
+  readonly #chainsAt = memo<Site, Chain[]>(() => []);
   /** The pods that were wanted, and have nowhere to go directly. */
   readonly #blocked = new Set<Victim>();
-  readonly #refused = memo((_: Victim) => new Set<Site>());
+  readonly #refused = memo<Victim, Set<Site>>(() => new Set());
 
   constructor(run: Run, sites: readonly Site[], rules: ChainRules) {
     this.#run = run;

@@ -6,7 +6,9 @@ import { byName, isStateful, type Pod } from '../model/pod.ts';
 
 export type Order = (a: Pod, b: Pod) => number;
 
-export const reluctantLast: Order = lastIf((pod) => POD_ANNOTATIONS.preferNoEviction in pod.annotations);
+export const isReluctant = (pod: Pod): boolean => POD_ANNOTATIONS.preferNoEviction in pod.annotations;
+
+export const reluctantLast: Order = lastIf(isReluctant);
 
 const NO_PRIORITY = -(2 ** 32);
 const statefulLast: Order = lastIf(isStateful);

@@ -25,6 +25,8 @@ export interface Packing {
 const RESOURCES = ['cpu', 'memory', 'pods'];
 /** The search stops after so many landings times nodes, or after trying each pod twice if that is more. */
 const EFFORT = 200_000;
+/** Later waves have little more to find. */
+const LATER_EFFORT = 20_000;
 const MOST_REORDERINGS = 3;
 
 export class PackingSearch {
@@ -47,7 +49,7 @@ export class PackingSearch {
     const begun = candidates.filter(isBegun);
     const start = begun.length > 0 ? begun : this.#asManyAsRoomAllows(candidates);
     const moves = sum(start, (node) => this.#podsOn(node).length);
-    this.#landingsLeft = Math.max(EFFORT / this.#problem.inUse.length, 2 * moves);
+    this.#landingsLeft = Math.max((begun.length > 0 ? LATER_EFFORT : EFFORT) / this.#problem.inUse.length, 2 * moves);
     let packing = yield* this.shrink(start);
     for (
       let better = yield* this.#improve(packing, candidates);
@@ -76,8 +78,11 @@ export class PackingSearch {
 
   /** One node more, or else as many nodes with fewer moves. */
   *#improve({ nodes }: Packing, candidates: readonly Node[]): Work<Packing | undefined> {
+    if (this.#landingsLeft <= 0) return undefined;
     for (const trial of this.#neighboursOf(nodes, candidates)) {
       if (this.#landingsLeft <= 0) break;
+      this.#landingsLeft--;
+      if (!this.#hasRoomWithout([...trial])) continue;
       const { order, obstacles } = yield* this.#tryOrders(trial);
       if (obstacles.length === 0) return { nodes: trial, order };
     }
@@ -87,7 +92,7 @@ export class PackingSearch {
   *#neighboursOf(chosen: ReadonlySet<Node>, candidates: readonly Node[]): Generator<Set<Node>> {
     const others: Node[] = [];
     for (const node of candidates) {
-      if (chosen.has(node) || !this.#hasRoomWithout([...chosen, node]) || this.#failsAlone(node)) continue;
+      if (chosen.has(node) || this.#landingsLeft <= 0 || this.#failsAlone(node)) continue;
       others.push(node);
       yield new Set([...chosen, node]);
     }
@@ -98,9 +103,7 @@ export class PackingSearch {
       for (const [i, first] of others.entries())
         for (const second of others.slice(i + 1)) yield new Set([...without(dropped), first, second]);
     for (const dropped of replaceable)
-      for (const added of candidates)
-        if (!chosen.has(added) && movesOff(added) < movesOff(dropped) && !this.#failsAlone(added))
-          yield new Set([...without(dropped), added]);
+      for (const added of others) if (movesOff(added) < movesOff(dropped)) yield new Set([...without(dropped), added]);
   }
 
   *#tryOrders(nodes: ReadonlySet<Node>): Work<{ order: Pod[]; obstacles: Obstacle[] }> {

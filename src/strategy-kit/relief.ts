@@ -139,17 +139,22 @@ export class Relief {
     const promised = band.high.resources.map(
       (_, i) => this.#promised('from', node, i) - this.#promised('into', node, i),
     );
-    const nextVictim = () => {
+    const choose = () => {
       // A query says nothing of single pods, so only the limit tells when to stop.
-      if (this.#measurement.usage.basis === 'Prometheus') return this.#isAtLimit(node) ? undefined : untried[0];
+      if (this.#measurement.usage.basis === 'Prometheus') return this.#isAtLimit(node) ? [] : untried.slice(0, 1);
       const excess = band.high.resources.map((resource, i) => band.high.excess(node, resource) - promised[i]!);
-      return fewestVictims(untried, excess)[0];
+      return fewestVictims(untried, excess);
     };
-    for (let victim = nextVictim(); victim; victim = nextVictim()) {
-      untried.splice(untried.indexOf(victim), 1);
-      const move = this.#moveOf(victim.pod);
-      if (yield move) this.#noteTaken(node);
-      else if (this.#goesInLaterWave(move)) victim.frees.forEach((amount, i) => (promised[i]! += amount));
+    for (let chosen = choose(); chosen.length > 0; chosen = choose()) {
+      // Those that cannot go are settled first, since the choice of the others hangs on them.
+      const blocked = chosen.filter(({ pod }) => this.#run.objectionTo(this.#moveOf(pod), 'now'));
+      for (const victim of blocked.length > 0 ? blocked : chosen) {
+        untried.splice(untried.indexOf(victim), 1);
+        const move = this.#moveOf(victim.pod);
+        if (yield move) this.#noteTaken(node);
+        else if (this.#goesInLaterWave(move)) victim.frees.forEach((amount, i) => (promised[i]! += amount));
+        else if (blocked.length === 0) break;
+      }
     }
   }
 

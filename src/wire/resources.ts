@@ -4,7 +4,6 @@ export interface Resource {
   readonly apiVersion: string;
   readonly plural: string;
   readonly namespaced: boolean;
-  readonly query?: Readonly<Record<string, string>>;
   /** It is always read in full from storage, never from the API server's cache. */
   readonly uncached?: boolean;
 }

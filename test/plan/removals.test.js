@@ -137,7 +137,10 @@ testPlans('PodLifeTime', lifetime({ maxPodLifeTimeSeconds: 600 }), {
     given: [node('edge', { labels: { pool: 'edge' } }), nodes(2), workload('web', ['edge', 'n1', 'n2'])],
     goes: ['web-0'],
   },
-  'says why it took nothing': { given: [nodes(1), pod('new-0', 'n1', { age: 5 })], says: 'the closest, apps/new-0, is 5s old (9m55s short of 10m)' },
+  'says why it took nothing': {
+    given: [nodes(1), pod('new-0', 'n1', { age: 5 })],
+    says: 'the closest, apps/new-0, is 5s old (9m55s short of 10m)',
+  },
 });
 
 testPlans(
