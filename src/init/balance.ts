@@ -10,6 +10,7 @@ import { fullnessOf, levelsFor, loadOf, packingFor, type Load } from './threshol
 
 export interface Balance {
   readonly part: Part;
+  readonly nodeCount: number;
   readonly problems: readonly string[];
   /** About how many nodes consolidation could free, where the part does not already do that. */
   readonly spareNodes: number;
@@ -55,6 +56,7 @@ function spreading(profile: ProfileName, pools: readonly NamedPool[], load: Load
   const purpose = `Moves pods off nodes above ${high}% while some node is at ${low}% or less. ${describeMean(load)}`;
   return {
     part: { profile, strategy: 'LowNodeUtilization', args, purpose },
+    nodeCount: load.nodes.length,
     problems: isUneven ? describeOutliers(pools, load, low, high) : [],
     spareNodes: packingFor(load).spareNodes,
   };
@@ -65,6 +67,7 @@ function packing(profile: ProfileName, pools: readonly NamedPool[], load: Load):
   const purpose = `The scheduler packs, so this empties nodes at ${low}% or less for an autoscaler to remove. ${describeMean(load)}`;
   return {
     part: { profile, strategy: 'HighNodeUtilization', args: { thresholds: atLevel(load, low) }, purpose },
+    nodeCount: load.nodes.length,
     problems: spareNodes > 0 ? describeOutliers(pools, load, low) : [],
     spareNodes: 0,
   };

@@ -63,12 +63,14 @@ function aboutLocalStorage({ plan, draft }: Proposal): string[] {
 
 /** What only the cluster's owner can decide. */
 export function furtherChoices(proposal: Proposal): string[] {
-  const { spareNodes } = proposal;
+  const { spareNodes, poolsLeftOut } = proposal;
+  const pools = `- No thresholds are set for ${plural(poolsLeftOut, 'pool')}. Copy a pool's profile for each one that needs them.`;
   const consolidation =
     `- The pods would fit on about ${plural(spareNodes, 'node')} fewer. ` +
     'To empty nodes instead of evening them out, use HighNodeUtilization with execution.steer.';
   return [
     'Left for you to decide (docs/recipes.md has examples):',
+    ...(poolsLeftOut > 0 ? [pools] : []),
     ...aboutLocalStorage(proposal),
     ...(spareNodes > 0 ? [consolidation] : []),
     '- To replace pods once they reach some age, add PodLifeTime.',

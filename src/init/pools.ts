@@ -58,8 +58,6 @@ const isWorker = (node: Node) =>
   !node.isBeingRemoved &&
   !node.taints.some(({ key }) => CONTROL_PLANE_TAINTS.includes(key));
 
-const shareOf = (pods: readonly Pod[], test: (pod: Pod) => boolean) => count(pods, test) / (pods.length || 1);
-
 const toleratesNode = ({ spec }: Pod, node: Node) => !blockingTaint(spec.tolerations, node);
 
 const canUse = (pod: Pod, node: Node) => toleratesNode(pod, node) && selects(pod.spec.selection, node);
@@ -67,7 +65,8 @@ const canUse = (pod: Pod, node: Node) => toleratesNode(pod, node) && selects(pod
 /** Nodes with equal taints get one answer, which keeps this linear. */
 function openAmong(nodes: readonly Node[], pods: readonly Pod[]): Node[] {
   const alike = groupBy(nodes.filter(isWorker), ({ taints }) => JSON.stringify(taints));
-  const isOpen = (node: Node) => !blockingTaint([], node) || shareOf(pods, (pod) => toleratesNode(pod, node)) > 1 / 2;
+  const isOpen = (node: Node) =>
+    !blockingTaint([], node) || 2 * count(pods, (pod) => toleratesNode(pod, node)) > pods.length;
   return [...alike.values()].filter(([first]) => isOpen(first!)).flat();
 }
 
@@ -82,10 +81,14 @@ export function poolsOf({ nodes, pods }: Inventory): Pool[] {
     });
 }
 
-/** This many of a pool's pods stand for all of them. */
-const SAMPLE_SIZE = 200;
 /** With this share of its pods free to leave, a pool can be relieved into another. */
 const MOBILE_SHARE = 1 / 10;
+
+/** Pods with equal selections or tolerations share one object for them. */
+const byPlacementRules = (pods: readonly Pod[]): Pod[][] =>
+  [...groupBy(pods, ({ spec }) => spec.selection).values()].flatMap((alike) => [
+    ...groupBy(alike, ({ spec }) => spec.tolerations).values(),
+  ]);
 
 /** Joins each pool to the emptier pools that enough of its pods could move to. */
 function joined(pools: readonly Pool[], loadOf: (node: Node) => number): Pool[][] {
@@ -93,11 +96,13 @@ function joined(pools: readonly Pool[], loadOf: (node: Node) => number): Pool[][
     open.length > 0 ? open.reduce((sum, node) => sum + loadOf(node), 0) / open.length : Infinity,
   );
   const emptiestOf = memo(({ open }: Pool) => open.reduce((a, b) => (loadOf(b) < loadOf(a) ? b : a)));
-  const sampleOf = memo(({ pods }: Pool) => pods.filter((_, i) => i % Math.ceil(pods.length / SAMPLE_SIZE) === 0));
+  const kindsIn = memo(({ pods }: Pool) => byPlacementRules(pods));
+  const movableTo = (node: Node, from: Pool) =>
+    kindsIn(from).reduce((sum, alike) => sum + (canUse(alike[0]!, node) ? alike.length : 0), 0);
   const flows = (from: Pool, to: Pool) =>
     to.open.length > 0 &&
     meanOf(from) >= meanOf(to) &&
-    shareOf(sampleOf(from), (pod) => canUse(pod, emptiestOf(to))) >= MOBILE_SHARE;
+    movableTo(emptiestOf(to), from) >= Math.max(1, MOBILE_SHARE * from.pods.length);
 
   let groups: Pool[][] = [];
   for (const pool of pools) {

@@ -142,6 +142,17 @@ describe('pools', () => {
     expect(landings).toEqual(['small1', 'small2']);
   });
 
+  test('get ten profiles at most, the uneven ones first', () => {
+    const names = times(12, (i) => `p${String.fromCharCode(97 + i)}`);
+    const given = names.map((name) => [
+      pool(name, name === 'pl' ? 3 : 2),
+      apps(4, [`${name}1`, `${name}2`], { ...pinnedTo(name), cpu: 1.5 }, name),
+    ]);
+    const { argsOf, landings, comments } = init(given);
+    expect([argsOf('LowNodeUtilization').length, landings]).toEqual([10, ['pl3']]);
+    expect(comments).toContain('No thresholds are set for 2 pools');
+  });
+
   test('leave the nodes without a pool label a profile of their own', () => {
     const tolerant = { spec: { nodeSelector: { pool: 'gpu' }, tolerations: [{ key: 'gpu', operator: 'Exists' }] } };
     const gpu = [pool('gpu', 2, 'pool', { taints: ['gpu'] }), apps(2, ['gpu1', 'gpu2'], tolerant, 'train')];
