@@ -37,8 +37,8 @@ export function effectOf({ profile, strategy }: Part, { plan: { evictions, held 
 }
 
 export const aboutMeshes = ({ meshes }: Proposal): string =>
-  `${meshes.map(({ name }) => name).join(' and ')} put these scratch volumes in every meshed pod. ` +
-  'If they counted as local storage, no such pod could move.';
+  `These are the scratch volumes of ${meshes.map(({ name }) => name).join(' and ')}. ` +
+  'If they counted as local storage, no meshed pod could move.';
 
 export function aboutExecution({ plan }: Proposal): string {
   const lastOnes = count(plan.held, ({ setting = '' }) => setting.includes('execution.surge'));
