@@ -49,7 +49,7 @@ const forecastRecord = ({ unit, rounds, evictions, outages, comesToRest, ...end 
   comesToRest,
   nodes: countStandings(end.nodes),
   emptiedNodes: end.emptiedNodes,
-  stillHeld: end.stillHeld.map(heldRecord),
+  stillHeld: end.stillHeld.filter(({ until }) => until === undefined).map(heldRecord),
 });
 
 /** One entry of each list to a line, so that the report suits grep and diff as well as jq. */

@@ -115,7 +115,7 @@ const forecast = record(
     moreOutages: count,
     comesToRest: described(flag, 'False if the forecast was cut off with work still left.'),
     emptiedNodes: listOf(text),
-    stillHeld: listOf(defined('held')),
+    stillHeld: described(listOf(defined('held')), 'Held in the end, and not just waiting for another wave or run.'),
   },
   { nodes: nodeCounts },
 );

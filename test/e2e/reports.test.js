@@ -128,7 +128,8 @@ describe('the forecast', () => {
     const file = tempFile('', 'plan.txt');
     const input = [policy({ [TAINTS]: {} }, top), list];
     const { report } = await render(input, 'json', ['--output', `text=${file}`], { env: { COLUMNS: '300' } });
-    const { moreWaves, moreRuns } = report.forecast;
+    const { moreWaves, moreRuns, stillHeld } = report.forecast;
+    expect(stillHeld).toEqual([]);
     expect([[report.evictions.length, moreWaves, moreRuns], schemaErrors(report)]).toEqual([counts, []]);
     expect(fs.readFileSync(file, 'utf8')).toContain(words);
   });
