@@ -85,14 +85,15 @@ export class Lease {
     return this.#renewIf(() => this.#recordText !== this.#held?.metadata?.annotations?.[RECORD_ANNOTATION]);
   }
 
-  /** A lease that cannot be released expires by itself. */
+  /** The last version of the record goes out with it. A lease that cannot be released expires by itself. */
   release(): Promise<void> {
     clearInterval(this.#timer);
     return this.#oneAtATime(async () => {
       const held = this.#held;
       this.#held = undefined;
-      if (held && !this.lost.aborted)
-        await this.#write(held, undefined, AbortSignal.timeout(RELEASE_TIMEOUT_MS)).catch(() => {});
+      if (!held || this.lost.aborted) return;
+      const signal = AbortSignal.timeout(RELEASE_TIMEOUT_MS);
+      await retrying(signal, () => this.#write(held, undefined, signal)).catch(() => {});
     });
   }
 

@@ -48,6 +48,7 @@ export class Application {
   readonly #surges = new Map<string, Promise<void>>();
   readonly #lastTurnUnderBudget = new Map<string, Promise<void>>();
   #lastMove?: PlannedEviction;
+  #hasBegun = false;
   #failures = { cause: '', inARow: 0 };
 
   constructor(run: Run, landings: Landings, settings: ApplySettings) {
@@ -110,14 +111,19 @@ export class Application {
 
   /** From the check of the premises to the request, nothing else can run. */
   async #veto(eviction: PlannedEviction): Promise<Verdict | undefined> {
-    const { ledger, replacements, stop } = this.#run;
+    const { ledger, replacements, stop, policy } = this.#run;
     const { maxPlanAgeMs } = this.#settings;
     await this.#run.confirmMandate();
-    if (performance.now() - this.#run.stock.listedAt > maxPlanAgeMs)
-      this.#run.halt(`the plan is older than ${formatDuration(maxPlanAgeMs)}, and the cluster may have changed`);
+    if (performance.now() - this.#run.stock.listedAt > maxPlanAgeMs) {
+      const why = `the plan is older than ${formatDuration(maxPlanAgeMs)}, and the cluster may have changed`;
+      // The next wave makes a new plan, which is of use only if this one had time for something.
+      if (policy.execution.waves && this.#hasBegun) return skipped('plan-too-old', why);
+      this.#run.halt(why);
+    }
     if (stop.aborted) return this.#run.stoppedVerdict();
     const objection = this.#premises.objection(eviction);
     if (objection || ledger.isLeaving(eviction.pod)) return objection;
+    this.#hasBegun = true;
     ledger.begin(eviction);
     replacements.expect(eviction.pod);
     this.#premises.reserveRoom(eviction);

@@ -3,30 +3,40 @@ import { skipped, type Verdict } from '../change/refusals.ts';
 import { count, groupBy, memo } from '../model/collections.ts';
 import type { Defiance } from '../model/record.ts';
 import { evidenceOf } from '../plan/back-off.ts';
-import type { PlannedEviction } from '../plan/result.ts';
+import type { NodeStanding, Plan, PlannedEviction } from '../plan/result.ts';
 import { expectsReplacement, isReplacedAtOnce } from './expectations.ts';
 import { DAY_SECONDS, HOUR_SECONDS } from './record-keeper.ts';
 import type { Run } from './run.ts';
 import { until } from './waiting.ts';
 
 /** A run that has no reason to wait stays only while replacements keep appearing, and not for long. */
-const LONGEST_PAUSE_MS = 300;
+const LONGEST_PAUSE_MS = { forMoves: 900, forRemovals: 250 };
 const LONGEST_GLANCE_MS = 3000;
 const LONGEST_PROBE_MS = 10_000;
 const FEWEST_MISSES = 3;
 
+/** For a utilization strategy, the nodes that it does not mean to fill: those that are not underused, or those to empty. */
+function wrongNodesFor({ profile, strategy }: PlannedEviction, { strategies, nodes }: Plan): Set<string> {
+  const isOwn = (entry: { profile: string; strategy: string }) =>
+    entry.profile === profile && entry.strategy === strategy;
+  const spreads = strategies.find(isOwn)?.thresholds?.high !== undefined;
+  const isWrong = ({ before }: NodeStanding) => (spreads ? before !== 'under' : before === 'under');
+  return new Set(nodes.filter(({ verdicts }) => verdicts.filter(isOwn).some(isWrong)).map(({ name }) => name));
+}
+
 export class Landings {
   readonly #run: Run;
-  readonly #evictions: readonly PlannedEviction[];
+  readonly #plan: Plan;
   readonly #movesByStrategy: ReadonlyMap<string, readonly PlannedEviction[]>;
   readonly #basis: string;
   readonly #earlier: readonly Landings[];
   readonly #began = performance.now();
 
   /** `basis` is from `basisOf`, and `earlier` are the landings of the earlier waves. */
-  constructor(run: Run, evictions: readonly PlannedEviction[], basis: string, earlier: readonly Landings[]) {
+  constructor(run: Run, plan: Plan, basis: string, earlier: readonly Landings[]) {
     this.#run = run;
-    this.#evictions = evictions;
+    const { evictions } = plan;
+    this.#plan = plan;
     this.#basis = basis;
     this.#earlier = earlier;
     const moves = evictions.filter(({ kind }) => kind === 'move');
@@ -52,15 +62,16 @@ export class Landings {
 
   /** Until every replacement has a node. */
   awaitAll(): Promise<unknown> {
-    return this.#awaitBound(this.#evictions, this.#run.policy.execution.readyTimeoutMs);
+    return this.#awaitBound(this.#plan.evictions, this.#run.policy.execution.readyTimeoutMs);
   }
 
   /** Sees the landings that come promptly. The record leaves the others to the next run. */
   async glance(): Promise<void> {
     const { replacements, stop } = this.#run;
     await Promise.all([...this.#movesByStrategy.keys()].map((strategy) => this.objectionOfProbes(strategy)));
-    const prompt = this.#evictions.filter(isReplacedAtOnce);
-    const hasPaused = () => performance.now() - (replacements.lastSeenAt ?? this.#began) > LONGEST_PAUSE_MS;
+    const prompt = this.#plan.evictions.filter(isReplacedAtOnce);
+    const pauseMs = this.#movesByStrategy.size > 0 ? LONGEST_PAUSE_MS.forMoves : LONGEST_PAUSE_MS.forRemovals;
+    const hasPaused = () => performance.now() - (replacements.lastSeenAt ?? this.#began) > pauseMs;
     await until(() => hasPaused() || this.#areBound(prompt), { forMs: LONGEST_GLANCE_MS, signal: stop });
   }
 
@@ -85,12 +96,13 @@ export class Landings {
   #defianceOf(strategy: string): Defiance | undefined {
     const { replacements, client } = this.#run;
     const moves = this.#movesByStrategy.get(strategy)!;
-    // Replacements that are made together may swap places, so any node that was predicted for one of them is no miss.
-    // A probe was chosen so that this cannot confuse it.
     const predicted = new Set(moves.flatMap(({ landsOn }) => landsOn));
+    const wrongNodes = wrongNodesFor(moves[0]!, this.#plan);
     const isMiss = ({ pod, probe, premises }: PlannedEviction) => {
       const node = replacements.landingOf(pod)!;
-      return (probe || !predicted.has(node)) && (node === pod.nodeName || premises.isGainOn?.(node) === false);
+      // Replacements that are made together may swap places. A probe was chosen so that this cannot confuse it.
+      if (!probe && predicted.has(node)) return false;
+      return node === pod.nodeName || (premises.isGainOn ? !premises.isGainOn(node) : wrongNodes.has(node));
     };
     const landed = moves.filter(({ pod }) => replacements.landingOf(pod));
     const missed = count(landed, isMiss);

@@ -75,7 +75,7 @@ export class Waves {
     this.latest = plan.evictions;
     if (!run.stop.aborted) await run.record.intend(plan.evictions);
     await this.#steering.claim(plan.steering);
-    const landings = new Landings(run, plan.evictions, this.#settings.basis, [...this.#landings]);
+    const landings = new Landings(run, plan, this.#settings.basis, [...this.#landings]);
     this.#landings.push(landings);
     try {
       await new Application(run, landings, this.#settings).apply(plan.evictions);

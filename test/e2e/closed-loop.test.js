@@ -10,7 +10,7 @@ describeOnCluster(
   (plane) => {
     const run = (file) => deschedule(['--kubeconfig', plane.kubeconfig, '--policy', file]);
 
-    test.each(Object.keys(DRIFTS))('%s is mended, and the runs come to rest', async (name) => {
+    test.each(Object.keys(DRIFTS))('%s is improved, and the runs come to rest', async (name) => {
       const { evictions, wasted, pending, runs, before, after } = await closedLoop(plane, DRIFTS[name], {
         seed: 1,
         size: 15,
@@ -29,7 +29,7 @@ describeOnCluster(
         scoring: 'MostAllocated',
         run,
       });
-      expect([pending, runs.at(-1)]).toEqual([0, 0]);
+      expect([pending, runs.at(-1)], `${runs}`).toEqual([0, 0]);
     });
   },
   ['kube-scheduler', 'kube-controller-manager'],

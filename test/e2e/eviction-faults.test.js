@@ -15,7 +15,9 @@ const EVICTION = 'create pods/eviction';
 const PODS = '/api/v1/namespaces/apps/pods';
 const LEASE = '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/descheduler';
 const tally = (report) =>
-  Object.fromEntries(Object.entries(report.summary).filter(([key, value]) => value && !/nodes|pods|held/.test(key)));
+  Object.fromEntries(
+    Object.entries(report.summary).filter(([key, value]) => value && !/nodes|pods|held|outages/.test(key)),
+  );
 
 describeOnCluster('faults while evicting', (plane) => {
   // a-0 is under a budget and b-0 is not, since the two take different paths.

@@ -138,6 +138,23 @@ describeOnCluster(
       expect(outcomes((await proxy.deschedule(liftedPolicy(OLD))).report)).toEqual({ 'vm-0': 'failed: evacuating' });
     });
 
+    test('a virtual machine that is already migrating is no failure', async () => {
+      await plane.load(nodes(2), pod('vm-0', 'n1', old));
+      const busy = (call) =>
+        call.refuse(429, 'admission webhook "virt.example" denied the request: Evacuation in progress');
+      const { code, report } = await (
+        await FaultProxy.start(plane, { [EVICTION]: busy })
+      ).deschedule(liftedPolicy(OLD));
+      expect([code, outcomes(report)]).toEqual([0, { 'vm-0': 'refused: evacuating' }]);
+    });
+
+    test('a role that may not list Deployments or StorageClasses still gets its plan', async () => {
+      const forbid = (call) => call.refuse(403, 'User "x" cannot list resource');
+      const proxy = await FaultProxy.start(plane, { 'list deployments': forbid, 'list storageclasses': forbid });
+      const { code, report } = await proxy.deschedule(liftedPolicy(OLD));
+      expect([code, victims(report), report.warnings.length]).toEqual([0, ['web-0', 'web-1'], 2]);
+    });
+
     test("a snapshot holds no secret, and kubectl's own output gives the same plan", async () => {
       const secrets = { env: [{ name: 'PASSWORD', value: 'hunter2' }], command: ['--key=hunter2'], args: ['hunter2'] };
       await plane.etcd.put([

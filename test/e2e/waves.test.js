@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { budget, DAY, node, nodes, policy, TAINTS } from '../support/objects.js';
 import { tempFile } from '../support/processes.js';
-import { FaultProxy } from '../support/proxy.js';
+import { atFirst, FaultProxy } from '../support/proxy.js';
 import { times } from '../support/random.js';
 import { appOf, describeOnStage } from '../support/stage.js';
 import { deployment, statefulSet } from '../support/workloads.js';
@@ -91,6 +92,14 @@ describeOnStage('waves', (stage, plane) => {
     spent.status.disruptedPods = { [objects[2].metadata.name]: new Date(Date.now() - 114_000).toISOString() };
     await stage.set([pool, objects, spent]);
     expect(wavesOf((await plane.deschedule(inWaves())).report, 'web')).toEqual([1]);
+  });
+
+  test('a plan that has grown old ends only its wave', async () => {
+    await stage.set([pool, times(10, (i) => deployment(`web${i}`, [['old', 'n1']]))]);
+    const slowly = atFirst((call) => sleep(4000).then(() => call.forward()), 8);
+    const proxy = await FaultProxy.start(plane, { 'create pods/eviction': slowly });
+    const { code, report } = await proxy.deschedule(inWaves(), ['--max-plan-age', '4s']);
+    expect([code, wavesOf(report, 'web')]).toEqual([0, [...times(8, () => 1), 2, 2]]);
   });
 
   test('a terminal shows the wave and what it waits for', async () => {
