@@ -130,8 +130,13 @@ export class PackingSearch {
 
   #hardestFirst(nodes: ReadonlySet<Node>): Pod[] {
     const pods = [...nodes].flatMap(this.#podsOn);
-    const ranked = pods.map((pod) => ({ pod, rank: this.#difficulty(pod) * 2 ** (this.#failures.get(pod) ?? 0) }));
-    return ranked.sort((a, b) => b.rank - a.rank || this.#cheaper(a.pod, b.pod)).map(({ pod }) => pod);
+    const ranked = pods.map((pod) => ({
+      pod,
+      failures: this.#failures.get(pod) ?? 0,
+      difficulty: this.#difficulty(pod),
+    }));
+    ranked.sort((a, b) => b.failures - a.failures || b.difficulty - a.difficulty || this.#cheaper(a.pod, b.pod));
+    return ranked.map(({ pod }) => pod);
   }
 
   readonly #podsOn = memo((node: Node) => this.#problem.podsToMove(node));
