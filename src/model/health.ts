@@ -28,12 +28,17 @@ export function readyChangedAt({ state, conditionTimes, startedAt, createdAt }: 
 export const isServing = (pod: Pod, node: Pick<Node, 'ready'> | undefined): boolean =>
   pod.state.ready && !pod.deletion && node?.ready === true;
 
+/** A task of several containers, such as a CI job, stops being Ready for good once its first step has ended. */
+const isBetweenSteps = ({ spec, state }: Pod): boolean =>
+  spec.runsToCompletion && state.containers.some(({ role, exitCode }) => role === 'regular' && exitCode === 0);
+
 /** It is in a failing state, or has long been unready. `now` is in seconds since the epoch. */
 export function isBroken(pod: Pod, now: number): boolean {
   if (pod.state.ready || pod.state.finished) return false;
-  return pod.state.containers.some(isFailing) || now - (readyChangedAt(pod) ?? now) >= BROKEN_AFTER_SECONDS;
+  if (pod.state.containers.some(isFailing)) return true;
+  return !isBetweenSteps(pod) && now - (readyChangedAt(pod) ?? now) >= BROKEN_AFTER_SECONDS;
 }
 
 /** It is not Ready, and not yet broken: it is starting, or has just missed a probe. */
 export const isStarting = (pod: Pod, now: number): boolean =>
-  !pod.state.ready && !pod.state.finished && !isBroken(pod, now);
+  !pod.state.ready && !pod.state.finished && !isBroken(pod, now) && !isBetweenSteps(pod);

@@ -23,10 +23,18 @@ export interface Terms {
 
 const FORCED: Terms = { cost: FREE, isSurge: false };
 
-const suggestingSurge = (objection: Objection): Objection => ({
+/** A hold that suggests `execution.surge`, which is right only if the replacement has a place beside the pod. */
+export interface SurgeHint extends Objection {
+  readonly withoutHint: Objection;
+}
+
+export const isSurgeHint = (objection: Objection): objection is SurgeHint => 'withoutHint' in objection;
+
+const suggestingSurge = (objection: Objection): SurgeHint => ({
   ...objection,
   reason: `${objection.reason}; a surge would start its replacement first`,
   setting: 'set execution.surge to true',
+  withoutHint: objection,
 });
 
 /** The terms for a pod that a surge would help, but that does not suit one. */

@@ -5,11 +5,12 @@ import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { isObjection, type Objection } from '../model/rules.ts';
 import { Presence, View } from '../model/view.ts';
+import { isSteerable } from '../scheduler/node-rules.ts';
 import type { Horizon, Move, Obstacle, Proposal, Rehearsal, Removal } from '../strategy-kit/strategy.ts';
-import { Admission, withoutSurge, type Terms } from './admission.ts';
+import { Admission, isSurgeHint, withoutSurge, type Terms } from './admission.ts';
 import { NO_LANDING, type Landing } from './landing.ts';
 import type { Premises } from './result.ts';
-import type { Stage } from './stage.ts';
+import { takesSteering, type Stage } from './stage.ts';
 import type { Turn } from './turn.ts';
 
 export interface Acceptance {
@@ -40,7 +41,7 @@ export class Judge {
   settle(turn: Turn, proposal: Proposal): Acceptance | Objection {
     const { pod } = proposal;
     const way = this.#findWay(turn, proposal, 'now');
-    if (isObjection(way)) return way;
+    if (isObjection(way)) return isSurgeHint(way) && !this.#wouldSurge(turn, proposal) ? way.withoutHint : way;
     const premises = this.#premisesOf(turn, proposal, way);
     turn.landings.reserve(pod, way.landing);
     this.admission.spend(pod, way.terms);
@@ -104,6 +105,10 @@ export class Judge {
     return this.#tryTerms(turn, proposal, plain);
   }
 
+  #wouldSurge(turn: Turn, proposal: Proposal): boolean {
+    return !isObjection(this.#stage.placement.attempt(() => this.#land(turn, proposal, true)));
+  }
+
   #tryTerms(turn: Turn, proposal: Proposal, terms: Terms): Way | Objection {
     const land = () => this.#land(turn, proposal, terms.isSurge);
     const landing = this.#stage.placement.attempt(land, (result) => !isObjection(result));
@@ -153,7 +158,9 @@ export class Judge {
       const unknown = `has the unknown scheduler ${pod.spec.schedulerName}, which might pick any node that fits`;
       return { rule: 'no-gain', reason: `${unknown}: it ${reason}`, setting: DESCRIBE_SCHEDULER };
     }
-    const steeringWouldHelp = reason === COMES_BACK && !this.#stage.policy.execution.steer;
+    const { policy, cluster } = this.#stage;
+    const steeringWouldHelp =
+      reason === COMES_BACK && !policy.execution.steer && isSteerable(pod) && takesSteering(cluster.nodeOf(pod)!);
     return { rule: 'no-gain', reason, setting: steeringWouldHelp ? 'set execution.steer to true' : undefined };
   }
 

@@ -38,6 +38,12 @@ export interface Demands {
 const WAITING_OWNERS = ['StatefulSet', 'DaemonSet'];
 const BEING_REMOVED = 'node(s) were being removed';
 
+const ONLY_ITS_OWN: Objection = {
+  rule: 'no-gain',
+  reason: 'fits no node but its own',
+  setting: 'make room on another node that the pod can use',
+};
+
 const seatAmong = (nodes: readonly Node[], pod: Pod) => nodes[hash(fullName(pod)) % nodes.length];
 
 function firstObjection(nodes: Iterable<Node>, objectionTo: Demands['objectionTo']): Objection | undefined {
@@ -167,6 +173,7 @@ export class Landings {
       scheduler.sample(pod, view, this.#filter(pod, view, demands), among);
     const feasible = feasibleIn(View.settled, shortlist);
     if (feasible.length === 0) return this.#noFit(pod, demands, shortlist);
+    if (objectionTo && feasible.length === 1 && feasible[0] === this.#cluster.nodeOf(pod)) return ONLY_ITS_OWN;
     const later = scheduler.best(pod, View.settled, feasible);
     const objection = firstObjection(later, objectionTo);
     if (objection) return objection;

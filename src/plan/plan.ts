@@ -26,7 +26,9 @@ export function* bestPlan(
   observer?: Observer,
 ): Work<{ plan: Plan; alsoSteered: string[] }> {
   const first = yield* start().run([], observer);
-  const alsoSteered = policy.execution.steer ? nodesThatHoldPodsBack(first) : [];
+  // Waves can leave this until there is nothing else to do, and so spare the second plan.
+  const isWorthTrying = policy.execution.steer && !(policy.execution.waves && first.evictions.length > 0);
+  const alsoSteered = isWorthTrying ? nodesThatHoldPodsBack(first) : [];
   const steered = new Set(first.steering.map(({ node }) => node));
   const second = alsoSteered.some((name) => !steered.has(name)) ? yield* start().run(alsoSteered, observer) : first;
   return second.evictions.length > first.evictions.length

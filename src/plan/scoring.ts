@@ -1,6 +1,8 @@
 // Which scheduler each strategy's landings are predicted for.
 import { memo } from '../model/collections.ts';
-import { scoringBy, type ScoringType } from '../scheduler/config.ts';
+import type { Cohort } from '../model/placement.ts';
+import { isTenant } from '../model/pod.ts';
+import { DEFAULT_PROFILE, scoringBy, type ScoringType } from '../scheduler/config.ts';
 import { createLookups } from '../scheduler/lookups.ts';
 import { Scheduler } from '../scheduler/scheduler.ts';
 import type { Strategy } from '../strategy-kit/strategy.ts';
@@ -23,7 +25,10 @@ export class Scoring {
       .flatMap(({ strategies }) => strategies)
       .find(({ strategy }) => strategy.utilizationGoal === 'packed');
     this.#assumesPacking = packer !== undefined && !schedulerProfiles && !policy.execution.steer;
-    this.assumptions = this.#assumesPacking ? [packingAssumption(packer!.strategy.name)] : [];
+    const restsOnIt = ({ spec, pods }: Cohort) =>
+      spec.schedulerName === DEFAULT_PROFILE.schedulerName && isTenant(pods[0]!);
+    this.assumptions =
+      this.#assumesPacking && cluster.cohorts.some(restsOnIt) ? [packingAssumption(packer!.strategy.name)] : [];
   }
 
   /** Without a strategy, the one for Pending pods. */

@@ -30,7 +30,7 @@ export interface Stage {
 }
 
 /** Karpenter's simulation takes a soft taint for a hard one. */
-const KARPENTER_LABEL = 'karpenter.sh/nodepool';
+export const takesSteering = (node: Node): boolean => !('karpenter.sh/nodepool' in node.labels);
 
 /** `nowMs` is in milliseconds since the epoch. */
 export function setStage(policy: Policy, listed: Inventory, nowMs: number, options: PlanOptions, needs: Needs): Stage {
@@ -60,6 +60,6 @@ export function setStage(policy: Policy, listed: Inventory, nowMs: number, optio
     spent,
     takenEarlier,
     lingering,
-    canSteer: (node) => policy.execution.steer && !(KARPENTER_LABEL in node.labels),
+    canSteer: (node) => policy.execution.steer && takesSteering(node),
   };
 }

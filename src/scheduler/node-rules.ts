@@ -3,6 +3,7 @@ import { memo } from '../model/collections.ts';
 import { toPreferences, toSelection } from '../model/constraints.ts';
 import { STEERING_TAINT } from '../model/marks.ts';
 import { tolerates } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
 import type { SchedulerProfile } from './config.ts';
 import type { Filter, Scorer } from './plugin.ts';
 import { range, scoresOf } from './scores.ts';
@@ -54,8 +55,10 @@ function shareOfLargest(raw: Float64Array): Float64Array | undefined {
   return max > 0 ? raw.map((value) => Math.floor((100 * value) / max)) : undefined;
 }
 
+export const isSteerable = ({ spec }: Pod): boolean => !tolerates(spec.tolerations, STEERING);
+
 export const taintScore: Scorer = ({ pod, cluster: { steered }, lookups }, nodes) => {
-  const isSteered = steered.size > 0 && !tolerates(pod.spec.tolerations, STEERING);
+  const isSteered = steered.size > 0 && isSteerable(pod);
   if (!lookups.anySoftTaint && !isSteered) return undefined;
   const others = lookups.softTaints(pod.spec.tolerations);
   const untolerated = scoresOf(nodes, (node) => others[node.index]! + (isSteered && steered.has(node) ? 1 : 0));

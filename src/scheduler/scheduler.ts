@@ -1,5 +1,5 @@
 import type { Cluster, Measure } from '../model/cluster.ts';
-import { compareText, getOrMake, increment, NONE } from '../model/collections.ts';
+import { compareText, getOrMake, increment, NONE, plural } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { fullName, isOwnedBy, type Amounts, type Pod } from '../model/pod.ts';
 import { View } from '../model/view.ts';
@@ -43,6 +43,9 @@ const SCORERS: Record<ScorePlugin, Scorer> = {
   NodeResourcesBalancedAllocation: balanceScore,
   ImageLocality: nodeRules.imageScore,
 };
+
+/** A cluster of many tainted pools would give a reason for each. */
+const MOST_REASONS = 10;
 
 /** Without a pod's containers, how much room it takes is unknown. */
 const UNREADABLE: Measure = { ofPod: ({ problem, spec }) => (problem && spec.images.length === 0 ? 1 : 0) };
@@ -229,7 +232,9 @@ export class Scheduler {
     increment(reasons, 'node(s) had too little room', total - shortlist.length);
     for (const [joined, { nodes }] of refusals)
       for (const reason of joined?.split('\n') ?? NONE) increment(reasons, reason, nodes);
-    const counted = [...reasons].map(([reason, nodes]) => `${nodes} ${reason}`).sort(compareText);
+    const commonest = [...reasons].sort((a, b) => b[1] - a[1]).slice(0, MOST_REASONS);
+    const counted = commonest.map(([reason, nodes]) => `${nodes} ${reason}`).sort(compareText);
+    if (reasons.size > MOST_REASONS) counted.push(`and ${plural(reasons.size - MOST_REASONS, 'more reason')}`);
     const available = `${refusals.get(undefined)?.nodes ?? 0}/${total} nodes are available`;
     return counted.length > 0 ? `${available}: ${counted.join(', ')}` : available;
   }

@@ -12,6 +12,7 @@ import {
 import { defineStrategy } from '../strategy-kit/strategy.ts';
 
 const failed: Criterion = {
+  ifNone: 'no pod in scope has failed',
   holds: (pod) => pod.state.phase === 'Failed',
   describe: (pod, holds) => (holds ? 'has failed' : `is ${pod.state.phase}, not Failed`),
 };

@@ -48,6 +48,7 @@ function inCondition(filters: readonly Infer<typeof condition>[], now: number): 
       }),
     );
   return {
+    ifNone: 'no pod in scope has one of the listed conditions',
     holds: (pod) => find(pod) !== undefined,
     describe(pod) {
       const found = find(pod);

@@ -1,6 +1,6 @@
 // Some pods can use only nodes that are overused themselves, as in a full pool. Such a pod can still move, a wave
 // later, if another node of the pool loses a little more than it needs to. A local search picks those short chains.
-import { memo, sum } from '../model/collections.ts';
+import { groupBy, memo, sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import type { Move, Run } from './strategy.ts';
@@ -21,6 +21,8 @@ export interface Chain {
 }
 
 export interface ChainRules {
+  /** It can use no underused node. */
+  isStranded(pod: Pod): boolean;
   /** To wherever the scheduler puts it. */
   directMove(pod: Pod): Move;
   moveInto(pod: Pod, node: Node): Move;
@@ -60,30 +62,32 @@ export class ChainSearch {
   }
 
   best(): Chain[] {
-    const hard = this.#sites.filter((site) => this.#isHard(site));
-    for (const site of hard) for (let step = 0; step < MOST_STEPS_PER_SITE && this.#addBestChain(site); step++);
+    for (const site of this.#sites) {
+      let steps = 0;
+      while (steps < MOST_STEPS_PER_SITE && this.#addBestChain(site)) steps++;
+    }
     for (const chain of this.#chains.toReversed()) if (this.#savingOf(chain) <= 0) this.#remove(chain);
     if (this.#chains.length === 0) return [];
 
     // Room that is made and then not used would be an eviction for nothing.
     const victims = [
-      ...this.#sites.flatMap((site) => this.#choose(site).victims),
+      ...this.#sites.filter((site) => this.#chainsAt(site).length > 0).flatMap((site) => this.#choose(site).victims),
       ...this.#chains.map(({ victim }) => victim),
     ];
     const moves = victims.map(({ pod }) => ({ ...this.#rules.directMove(pod), objection: undefined }));
     return this.#run.affordable([moves], 'this run').length > 0 ? this.#chains : [];
   }
 
-  #isHard(site: Site): boolean {
-    this.#choose(site);
-    return site.victims.some((victim) => this.#blocked.has(victim));
-  }
-
   /** Returns false if no chain would lower the cost. */
   #addBestChain(from: Site): boolean {
     const isChained = (victim: Victim) => this.#chainsAt(from).some((chain) => chain.victim === victim);
-    const options = from.victims
-      .filter((victim) => this.#blocked.has(victim) && !isChained(victim))
+    const stranded = from.victims.filter((victim) => this.#rules.isStranded(victim.pod) && !isChained(victim));
+    if (stranded.length === 0) return false;
+    this.#choose(from);
+    // Of a workload's like pods, one is enough to try.
+    const wanted = stranded.filter((victim) => this.#blocked.has(victim) && this.#mayGo(victim.pod));
+    const options = [...groupBy(wanted, ({ frees, tier, pod }) => `${tier} ${frees} ${pod.controller?.uid}`).values()]
+      .map(([victim]) => victim!)
       .flatMap((victim) => this.#receiversFor(victim, from).map((into) => ({ victim, from, into })))
       .map((chain) => ({ chain, saving: this.#savingOf(chain) }))
       .filter(({ saving }) => saving > 0)
@@ -119,10 +123,7 @@ export class ChainSearch {
     const makingRoom = this.#choose(into, [...this.#chainsAt(into), chain]).victims;
     const moves = makingRoom.map(({ pod }) => this.#rules.directMove(pod));
     const followedBy = { move, into: into.node };
-    if (
-      this.#run.objectionTo(move, 'this run') ||
-      this.#run.rehearse(moves, { followedBy, stopsAtFirstObstacle: true }).length > 0
-    ) {
+    if (this.#run.rehearse(moves, { followedBy, stopsAtFirstObstacle: true }).length > 0) {
       this.#refused(victim).add(into);
       return false;
     }
@@ -150,6 +151,10 @@ export class ChainSearch {
       return { victims, cost: sum(victims, costOf) + shareLeft * COST_OF_WHOLE_NODE_OVER, isEnough: shareLeft === 0 };
     }
   }
+
+  readonly #mayGo = memo(
+    (pod: Pod) => !this.#run.objectionTo({ ...this.#rules.directMove(pod), objection: undefined }, 'this run'),
+  );
 
   readonly #goesDirectly = memo((pod: Pod) => {
     const move = this.#rules.directMove(pod);

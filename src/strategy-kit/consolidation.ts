@@ -54,9 +54,10 @@ export class Consolidation {
         order.map((pod) => this.#moveOf(pod, this.emptying)),
       ),
     );
+    const spare = underused.filter((node) => this.#isSpare(node) && !this.#run.cluster.steered.has(node));
     for (const node of underused)
       if (this.#isSource(node) && !this.emptying.has(node) && !this.#receiving.has(node))
-        yield* this.#emptyOrHold(node);
+        yield* this.#emptyOrHold(node, spare);
   }
 
   /** The strategies before this one may have used room since the steering was chosen. */
@@ -81,11 +82,16 @@ export class Consolidation {
   }
 
   /** For a node that the search left: it goes too if it still can, and otherwise its pods are told why not. */
-  *#emptyOrHold(node: Node): Proposals {
+  *#emptyOrHold(node: Node, spare: readonly Node[]): Proposals {
     const run = this.#run;
     this.emptying.add(node);
     const moves = this.#movesOff(node);
-    const obstacle = this.#lastingObstacleOn(node) ?? run.rehearse(moves, { stopsAtFirstObstacle: true })[0];
+    const firstObstacle = () => run.rehearse(moves, { stopsAtFirstObstacle: true })[0];
+    // That it is not steered is only the result of what kept the search from choosing it.
+    const obstacle =
+      this.#lastingObstacleOn(node) ??
+      (this.#steered && run.supposeSteered([node, ...spare], firstObstacle)) ??
+      firstObstacle();
     if (!obstacle && !this.#isAnyWaiting) return yield* this.#empty(moves);
     this.emptying.delete(node);
     const objectionTo = (pod: Pod): Objection => {

@@ -9,6 +9,8 @@ export interface Criterion {
   holds(pod: Pod): boolean;
   /** The fact about the pod that makes it hold or not. */
   describe(pod: Pod, holds: boolean): string;
+  /** What to say if it holds for no pod. Set if a pod either meets it or not, and so cannot come close. */
+  readonly ifNone?: string;
 }
 
 interface Manner {
@@ -22,6 +24,8 @@ interface Manner {
 
 /** The pod that fails the fewest criteria, and is the most pressing of those. */
 function describeClosest(pods: readonly Pod[], criteria: readonly Criterion[], order: Order): string {
+  const unmet = criteria.find(({ ifNone, holds }) => ifNone && !pods.some(holds));
+  if (unmet) return unmet.ifNone!;
   let closest: { pod: Pod; misses: number } | undefined;
   for (const pod of pods) {
     if (!isTenant(pod)) continue;
@@ -91,6 +95,7 @@ export const reasonsOf = (pod: Pod, args: ContainerArgs): (string | undefined)[]
 export function hasAny<T>(noun: string, listed: readonly T[], valuesOf: (pod: Pod) => (T | undefined)[]) {
   const found = (pod: Pod) => valuesOf(pod).find((value) => listed.includes(value as T));
   const criterion: Criterion = {
+    ifNone: `no pod in scope has the ${noun} ${listed.join(' or ')}`,
     holds: (pod) => found(pod) !== undefined,
     describe: (pod, holds) => (holds ? `has the ${noun} ${found(pod)}` : `has no ${noun} among ${listed.join(', ')}`),
   };

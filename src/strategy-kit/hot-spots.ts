@@ -1,7 +1,7 @@
 // Finds what LowNodeUtilization has to do. Whether a node is overused or underused depends on the pod that asks.
 import { groupBy, memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
-import type { Pod } from '../model/pod.ts';
+import { isTenant, type Pod } from '../model/pod.ts';
 import { View } from '../model/view.ts';
 import { CACHED_RULES, type NodeSet } from '../scheduler/usable-nodes.ts';
 import type { Band, Bands } from './bands.ts';
@@ -24,7 +24,7 @@ export interface Spot {
 }
 
 export interface Survey {
-  /** The furthest over first. Empty if no pod of theirs has an underused node to go to. */
+  /** The furthest over first. */
   readonly hot: readonly Spot[];
   /** The pods of those spots that can use too few underused nodes. */
   readonly stranded: ReadonlySet<Pod>;
@@ -32,7 +32,7 @@ export interface Survey {
 
 /** A node that an earlier wave filled still counts, or the job would stop half done. */
 export const isUnderused = (run: Run, node: Node, { low }: Band): boolean =>
-  !low.isExceededBy(node) || run.earlier.landings.has(node);
+  !low.isExceededBy(node) || (run.earlier.landings.has(node) && !run.earlier.sources.has(node));
 
 /** Says whether more than `numberOfNodes` of the nodes that a pod can use are underused. Holds until the next move. */
 export function startTest(run: Run, { bands, nodes, numberOfNodes }: Measurement): (pod: Pod) => boolean {
@@ -56,7 +56,7 @@ export function spotsOn(run: Run, { bands }: Measurement, node: Node): Spot[] {
   return [...groupBy(pods, bands.of)].map(([band, own]) => ({ node, band, pods: own }));
 }
 
-export function survey(run: Run, measurement: Measurement): Survey {
+export function survey(run: Run, measurement: Measurement, couldGo: (pod: Pod) => boolean): Survey {
   const hot = [...measurement.nodes]
     .flatMap((node) => spotsOn(run, measurement, node))
     .filter(({ node, band }) => band.high.isExceededBy(node) && band.low.isExceededBy(node))
@@ -65,6 +65,8 @@ export function survey(run: Run, measurement: Measurement): Survey {
   const starts = startTest(run, measurement);
   const pods = hot.flatMap((spot) => spot.pods);
   const stranded = new Set(pods.filter((pod) => !starts(pod)));
-  const hasStarted = stranded.size < pods.length || run.earlier.sources.size > 0;
-  return { hot: hasStarted ? hot : [], stranded };
+  // A pod that tolerates every taint can use an idle control plane, but starts nothing if it could never go.
+  if (run.earlier.sources.size > 0 || pods.some((pod) => !stranded.has(pod) && couldGo(pod))) return { hot, stranded };
+  const hopeful = hot.map((spot) => ({ ...spot, pods: spot.pods.filter((pod) => !stranded.has(pod)) }));
+  return { hot: hopeful.filter((spot) => spot.pods.some(isTenant)), stranded };
 }

@@ -45,7 +45,7 @@ export class Relief {
   /** Those that this run relieves, except where a chain's pod is to land now. */
   nodesToSteer(): Node[] {
     const spots = this.#spots();
-    const nodes = spots.map(({ node }) => node);
+    const nodes = spots.filter(({ pods }) => pods.some((pod) => this.#couldGo(pod))).map(({ node }) => node);
     this.#steeredChains = this.#run.supposeSteered(nodes, () => this.#findChains(spots));
     const open = new Set(this.#withRoom(this.#steeredChains).map(({ into }) => into.node));
     return nodes.filter((node) => !open.has(node));
@@ -87,18 +87,26 @@ export class Relief {
 
   /** The overused nodes, and then those that earlier waves relieved, which may have to make room. */
   #spots(): Spot[] {
-    const { hot, stranded } = survey(this.#run, this.#measurement);
+    const { hot, stranded } = survey(this.#run, this.#measurement, (pod) => this.#couldGo(pod));
     const hotNodes = new Set(hot.map(({ node }) => node));
     const earlier = hot.length > 0 ? [...this.#run.earlier.sources.keys()].filter((node) => !hotNodes.has(node)) : [];
     this.#stranded = stranded;
     return [...hot, ...earlier.flatMap((node) => spotsOn(this.#run, this.#measurement, node))];
   }
 
+  /** If it had a place, and the limits allowed. */
+  #couldGo(pod: Pod): boolean {
+    const objection = this.#run.objectionTo({ kind: 'move', pod, reason: '', whyNoGain: () => undefined }, 'ever');
+    return !objection || objection.rule.endsWith('-limit');
+  }
+
   #findChains(spots: readonly Spot[]): Chain[] {
     const { usage } = this.#measurement;
-    if (!this.#run.hasWaves || usage.basis !== 'requests' || this.#mostPerNode < Infinity) return [];
+    if (!this.#run.hasWaves || usage.basis !== 'requests' || this.#mostPerNode < Infinity || this.#stranded.size === 0)
+      return [];
     const sites = [...groupBy(spots, ({ node }) => node).values()].map(([spot]) => this.#toSite(spot!));
     return new ChainSearch(this.#run, sites, {
+      isStranded: (pod) => this.#stranded.has(pod),
       directMove: (pod) => this.#moveOf(pod),
       moveInto: (pod, node) => ({
         ...this.#moveOf(pod),
@@ -152,7 +160,7 @@ export class Relief {
         untried.splice(untried.indexOf(victim), 1);
         const move = this.#moveOf(victim.pod);
         if (yield move) this.#noteTaken(node);
-        else if (this.#goesInLaterWave(move)) victim.frees.forEach((amount, i) => (promised[i]! += amount));
+        else if (this.#goesLater(move)) victim.frees.forEach((amount, i) => (promised[i]! += amount));
         else if (blocked.length === 0) break;
       }
     }
@@ -167,12 +175,13 @@ export class Relief {
     return (this.#taken.get(node) ?? 0) >= this.#mostPerNode;
   }
 
-  /** Such a pod is worth waiting for, where several smaller ones could go now. */
-  #goesInLaterWave(move: Move): boolean {
+  /** Whether no other pod should be tried in its place. One that only waits is worth more than several smaller ones. */
+  #goesLater(move: Move): boolean {
     const run = this.#run;
-    if (!run.hasWaves || this.#measurement.usage.basis !== 'requests') return false;
-    const onlyWaits = run.objectionTo(move, 'now')?.until === 'next-wave' && !run.objectionTo(move, 'this run');
-    return onlyWaits && run.rehearse([move]).length === 0;
+    const { rule, until } = run.objectionTo(move, 'now') ?? {};
+    if (rule === 'total-limit' || rule === 'node-limit') return true;
+    const mayWait = run.hasWaves && this.#measurement.usage.basis === 'requests' && until === 'next-wave';
+    return mayWait && !run.objectionTo(move, 'this run') && run.rehearse([move]).length === 0;
   }
 
   #moveOf(pod: Pod): Move {
