@@ -106,6 +106,7 @@ export class Admission {
     const outside = whyNoCandidate(proposal.pod);
     if (outside) return { rule: 'out-of-scope', reason: outside };
     const isForced = proposal.kind === 'force-delete';
+    if (isForced && !proposal.pod.deletion) return { rule: 'out-of-scope', reason: 'is not terminating' };
     const protection = objectionsTo(proposal.pod, profile.evictor, facts, isForced).next().value;
     return protection ?? (isForced ? undefined : objectionOfState(proposal, cluster, now));
   }

@@ -7,7 +7,7 @@ import { isObjection } from '../model/rules.ts';
 import { Presence, View } from '../model/view.ts';
 import { Landings } from './landing.ts';
 import { needsToExplain } from './needs.ts';
-import { bestPlan, finish } from './plan.ts';
+import { AS_ASKED, bestPlan, finish } from './plan.ts';
 import { Planner } from './planner.ts';
 import type { PlanOptions, Policy } from './policy.ts';
 import { objectionsTo } from './protections.ts';
@@ -22,10 +22,10 @@ type Input = [policy: Policy, inventory: Inventory, now: number, options: PlanOp
 function plannersFor(...input: Input) {
   const [policy, , , options] = input;
   const start = () => new Planner(...input);
-  const alsoSteered = policy.execution.steer ? finish(bestPlan(policy, start)).alsoSteered : [];
+  const choice = policy.execution.steer ? finish(bestPlan(policy, start)).choice : AS_ASKED;
   return {
     asListed: new Planner(...input, needsToExplain(policy, options)),
-    replay: (observer: Parameters<Planner['run']>[1]) => finish(start().run(alsoSteered, observer)),
+    replay: (observer: Parameters<Planner['run']>[1]) => finish(start().run(choice, observer)),
   };
 }
 

@@ -2,9 +2,11 @@ import { groupBy } from '../model/collections.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { Work } from '../strategy-kit/strategy.ts';
 import { COMES_BACK } from './judge.ts';
-import { Planner, type Observer } from './planner.ts';
+import { Planner, type Observer, type SteeringChoice } from './planner.ts';
 import type { PlanOptions, Policy } from './policy.ts';
 import type { Plan } from './result.ts';
+
+export const AS_ASKED: SteeringChoice = { alsoSteered: [], mayEmptyNodes: true };
 
 /** A taint on most nodes would steer no pod. */
 const MOST_STEERED_SHARE = 1 / 3;
@@ -19,21 +21,32 @@ function nodesThatHoldPodsBack({ held, nodes }: Plan): string[] {
   return ranked.slice(0, Math.ceil(nodes.length * MOST_STEERED_SHARE)).map(([name]) => name);
 }
 
-/** Under `execution.steer`, plans again with such nodes steered too, and keeps that plan if it does more. */
+/** Such a taint would stay on an empty node for half an hour. */
+function emptiesForNothing({ steering, evictions }: Plan): boolean {
+  const emptying = new Set(steering.filter(({ purpose }) => purpose === 'empty').map(({ node }) => node));
+  return emptying.size > 0 && !evictions.some(({ pod }) => emptying.has(pod.nodeName!));
+}
+
+/** Steering is chosen before the first eviction, so a plan that shows a better choice is made again. */
 export function* bestPlan(
   policy: Policy,
   start: () => Planner,
   observer?: Observer,
-): Work<{ plan: Plan; alsoSteered: string[] }> {
-  const first = yield* start().run([], observer);
+): Work<{ plan: Plan; choice: SteeringChoice }> {
+  function* planWith(choice: SteeringChoice) {
+    return { plan: yield* start().run(choice, observer), choice };
+  }
+  let best = yield* planWith(AS_ASKED);
+  if (emptiesForNothing(best.plan)) best = yield* planWith({ ...AS_ASKED, mayEmptyNodes: false });
+
+  const { steer, waves } = policy.execution;
+  const { evictions, steering } = best.plan;
   // Waves can leave this until there is nothing else to do, and so spare the second plan.
-  const isWorthTrying = policy.execution.steer && !(policy.execution.waves && first.evictions.length > 0);
-  const alsoSteered = isWorthTrying ? nodesThatHoldPodsBack(first) : [];
-  const steered = new Set(first.steering.map(({ node }) => node));
-  const second = alsoSteered.some((name) => !steered.has(name)) ? yield* start().run(alsoSteered, observer) : first;
-  return second.evictions.length > first.evictions.length
-    ? { plan: second, alsoSteered }
-    : { plan: first, alsoSteered: [] };
+  const alsoSteered = steer && !(waves && evictions.length > 0) ? nodesThatHoldPodsBack(best.plan) : [];
+  const steered = new Set(steering.map(({ node }) => node));
+  if (alsoSteered.every((name) => steered.has(name))) return best;
+  const other = yield* planWith({ ...best.choice, alsoSteered });
+  return other.plan.evictions.length > evictions.length && !emptiesForNothing(other.plan) ? other : best;
 }
 
 export function finish<Result>(work: Work<Result>): Result {

@@ -34,6 +34,13 @@ export interface Observer {
   onVerdict?(turn: Turn, proposal: Proposal, verdict: Acceptance | Objection): void;
 }
 
+/** How to depart from the steering that the strategies ask for. */
+export interface SteeringChoice {
+  /** The names of more nodes to steer. */
+  readonly alsoSteered: readonly string[];
+  readonly mayEmptyNodes: boolean;
+}
+
 export class Planner {
   readonly stage: Stage;
   readonly judge: Judge;
@@ -95,11 +102,11 @@ export class Planner {
     };
   }
 
-  /** `alsoSteered` names nodes to steer besides those that the strategies ask for. */
-  *run(alsoSteered: readonly string[], observer?: Observer): Work<Plan> {
+  *run({ alsoSteered, mayEmptyNodes }: SteeringChoice, observer?: Observer): Work<Plan> {
     const { cluster, spent, policy } = this.stage;
     this.#steer({ purpose: 'relieve', nodes: alsoSteered.map((name) => cluster.node(name)!) });
-    if (policy.execution.steer) for (const { pass } of this.#turns) if (pass.steer) this.#steer(yield* pass.steer());
+    for (const { pass, strategy } of policy.execution.steer ? this.#turns : [])
+      if (pass.steer && (mayEmptyNodes || strategy.utilizationGoal !== 'packed')) this.#steer(yield* pass.steer());
     for (const turn of this.#turns) {
       observer?.beforeTurn(turn);
       yield* this.#play(turn, observer);

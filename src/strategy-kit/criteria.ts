@@ -1,5 +1,5 @@
 // The removal strategies that judge each pod by itself are lists of criteria.
-import { count, plural } from '../model/collections.ts';
+import { plural, sum } from '../model/collections.ts';
 import { fullName, isOwnedBy, isTenant, type ContainerState, type Pod } from '../model/pod.ts';
 import { formatDuration } from '../model/time.ts';
 import { reluctantLast, type Order } from './cost.ts';
@@ -22,14 +22,14 @@ interface Manner {
   readonly warnsOfCompleted?: boolean;
 }
 
-/** The pod that fails the fewest criteria, and is the most pressing of those. */
+/** The pod that fails the fewest criteria, and is the most pressing of those. One in the wrong state is far off. */
 function describeClosest(pods: readonly Pod[], criteria: readonly Criterion[], order: Order): string {
   const unmet = criteria.find(({ ifNone, holds }) => ifNone && !pods.some(holds));
   if (unmet) return unmet.ifNone!;
   let closest: { pod: Pod; misses: number } | undefined;
   for (const pod of pods) {
     if (!isTenant(pod)) continue;
-    const misses = count(criteria, (criterion) => !criterion.holds(pod));
+    const misses = sum(criteria, ({ holds, ifNone }) => (holds(pod) ? 0 : ifNone ? criteria.length : 1));
     if (!closest || (misses - closest.misses || order(pod, closest.pod)) < 0) closest = { pod, misses };
   }
   if (!closest) return 'no pod is in scope';
