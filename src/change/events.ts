@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import pLimit from 'p-limit';
 import { plural } from '../model/collections.ts';
@@ -23,6 +23,7 @@ export class Events {
   readonly #signal: AbortSignal;
   readonly #limit = pLimit(CONCURRENCY);
   readonly #sending: Promise<void>[] = [];
+  readonly #instance = `deschedule-${hostname()}`.slice(0, 128);
   #lost = 0;
   #failuresInARow = 0;
   #cause = '';
@@ -58,13 +59,13 @@ export class Events {
       apiVersion: EVENTS.apiVersion,
       kind: 'Event',
       metadata: {
-        name: `${name.slice(0, 200).replace(/[-.]+$/, '')}.${randomBytes(8).toString('hex')}`,
+        name: `${name.slice(0, 200).replace(/[-.]+$/, '')}.${randomUUID()}`,
         namespace,
       },
       eventTime: microTime(this.#client.now()),
       regarding: { apiVersion: 'v1', kind: 'Pod', namespace, name, uid },
       reportingController: 'deschedule',
-      reportingInstance: `deschedule-${hostname()}`.slice(0, 128),
+      reportingInstance: this.#instance,
       action: 'Descheduled',
       type,
       reason,

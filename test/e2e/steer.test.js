@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { clock, node, nodes, pod, policy } from '../support/objects.js';
-import { waitFor } from '../support/processes.js';
+import { deschedule, waitFor } from '../support/processes.js';
 import { atFirst, FaultProxy } from '../support/proxy.js';
 import { times } from '../support/random.js';
 import { describeOnStage } from '../support/stage.js';
@@ -80,6 +80,18 @@ describeOnStage('steer', (stage, plane) => {
     expect([report.leftovers.map(({ outcome }) => outcome), await taints()]).toEqual([
       ['undone', 'undone', 'undone'],
       {},
+    ]);
+  });
+
+  test('cleanup fails if it may not lift a taint', async () => {
+    await plane.load(node('n1', { taints: [`${OURS}=1:PreferNoSchedule`] }));
+    const proxy = await FaultProxy.start(plane, {
+      'patch nodes': (call) => call.refuse(403, 'User "x" cannot patch resource'),
+    });
+    const { code, stdout } = await deschedule(['cleanup', '--kubeconfig', proxy.kubeconfig]);
+    expect([code, stdout]).toEqual([
+      1,
+      expect.stringMatching(/^failed: the steering taint on n1: .*right to patch nodes/),
     ]);
   });
 

@@ -11,8 +11,7 @@ const surging = (execution) =>
 const IDLE = policy({ RemoveFailedPods: { namespaces: { include: ['default'] } } });
 const pool = [node('old', { taints: ['retiring'] }), nodes(1)];
 const only = deployment('only', [['old']]);
-const summary = ({ evictions }) =>
-  evictions.map(({ surge, outcome, cause }) => [surge, outcome, cause].filter(Boolean).slice(1).join(': '));
+const summary = ({ evictions }) => evictions.map(({ outcome, cause }) => (cause ? `${outcome}: ${cause}` : outcome));
 
 describeOnStage('surge', (stage, plane) => {
   const starting = () => stage.podsOf('only').find(({ spec, status }) => spec.nodeName && status.phase === 'Pending');
@@ -23,6 +22,14 @@ describeOnStage('surge', (stage, plane) => {
     const running = plane.deschedule(surging(), flags);
     return { running, replacement: await waitFor('the replacement', starting) };
   }
+
+  /** Closes a node after the run's last check, and before the replacement is made. */
+  const cordoningFirst = (name) =>
+    atFirst(async (call) => {
+      await stage.patchNode(name, { unschedulable: true });
+      await plane.awaitScheduler();
+      await call.forward();
+    });
 
   async function expectUndone() {
     expect([await stage.whole('only', 1), stage.outages]).toEqual([['old'], new Set()]);
@@ -65,7 +72,18 @@ describeOnStage('surge', (stage, plane) => {
     ]);
     const proxy = await FaultProxy.start(plane);
     const { code, report } = await proxy.deschedule(surging());
-    expect([code, report.evictions, report.held.length, proxy.matching('patch pods')]).toEqual([0, [], 8, []]);
+    expect([code, report.evictions, proxy.matching('patch pods')]).toEqual([0, [], []]);
+    const saying = (text) => expect.stringContaining(text);
+    expect(Object.fromEntries(report.held.map(({ name, reason }) => [name.split('-')[0], reason]))).toEqual({
+      recreate: saying('Recreate'),
+      tight: saying('maxSurge is 0'),
+      db: saying('does not belong to a Deployment'),
+      hashed: saying('Service that selects on pod-template-hash'),
+      disk: saying('ReadWriteOnce'),
+      alone: saying('no place beside itself'),
+      closed: saying('allows no disruption'),
+      counted: saying('quota'),
+    });
   });
 
   test('a replacement that never gets Ready is given up', async () => {
@@ -76,6 +94,16 @@ describeOnStage('surge', (stage, plane) => {
       0,
       ['not-attempted: surge-undone'],
       'image-pull',
+    ]);
+    await expectUndone();
+  });
+
+  test('so is one that gets no node', async () => {
+    await stage.set([pool, only]);
+    const proxy = await FaultProxy.start(plane, { 'patch pods': cordoningFirst('n1') });
+    const { report } = await proxy.deschedule(surging({ readyTimeout: '2s' }));
+    expect(report.stalled).toMatchObject([
+      { cause: 'pending', detail: expect.stringContaining('0/2 nodes are available') },
     ]);
     await expectUndone();
   });
@@ -110,12 +138,7 @@ describeOnStage('surge', (stage, plane) => {
   test('a move whose replacement lands badly costs no serving pod', async () => {
     const wanting = { spec: k8s.prefers(k8s.onLabel('spot', 'true')) };
     await stage.set([node('old'), node('spot', { labels: { spot: 'true' } }), deployment('only', [['old']], wanting)]);
-    const closeFirst = async (call) => {
-      await stage.patchNode('spot', { unschedulable: true });
-      await plane.awaitScheduler();
-      await call.forward();
-    };
-    const proxy = await FaultProxy.start(plane, { 'patch pods': atFirst(closeFirst) });
+    const proxy = await FaultProxy.start(plane, { 'patch pods': cordoningFirst('spot') });
     const rules = policy({ [k8s.AFFINITY]: { nodeAffinityType: [k8s.PREFERRED] } }, { execution: { surge: true } });
     const { report } = await proxy.deschedule(rules);
     expect(report.evictions[0].detail).toContain('landed on old, where it is no better off');
@@ -185,6 +208,14 @@ describeOnStage('surge', (stage, plane) => {
     expect(await leftovers(['--dry-run'])).toEqual([{ kind: 'detached-pod', name, outcome: 'found' }]);
     expect(await leftovers()).toMatchObject([{ name, outcome: 'finished' }]);
     expect([await stage.whole('only', 1), stage.outages, await leftovers()]).toEqual([['n1'], new Set(), []]);
+  });
+
+  test('cleanup leaves a run that is still going on alone', async () => {
+    const { running, replacement } = await midSurge();
+    const { code, stderr } = await stage.cleanup('--leader-elect-lease-duration', '1ms');
+    expect([code, stderr]).toEqual([1, expect.stringContaining('another run is evicting')]);
+    await stage.kubelets.setReady(replacement, true);
+    expect(summary((await running).report)).toEqual(['evicted']);
   });
 
   test("cleanup waits for a killed run's lease, and undoes the surge if the replacement does not serve", async () => {
