@@ -80,11 +80,12 @@ export class Application {
     this.#end(eviction, await this.#evict(eviction));
   }
 
-  /** A run that may take its time lets the scheduler see the replacements in the plan's order. */
+  /** Lets the scheduler see the replacements in the plan's order. A plain run waits only once controllers have answered. */
   async #awaitPreviousMove({ kind }: PlannedEviction): Promise<void> {
     const { policy, ledger, replacements, stop } = this.#run;
     const previous = this.#lastMove;
-    if (kind !== 'move' || !previous || !(policy.execution.waves || policy.execution.steer)) return;
+    const mayWait = policy.execution.waves || policy.execution.steer || replacements.lastSeenAt !== undefined;
+    if (kind !== 'move' || !previous || !mayWait) return;
     await this.#turns.get(previous.pod.uid);
     const forMs = replacements.lastSeenAt === undefined ? LONGEST_FIRST_TURN_MS : LONGEST_TURN_MS;
     if (isReplacedAtOnce(previous) && ledger.isLeaving(previous.pod))

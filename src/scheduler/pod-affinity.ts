@@ -5,7 +5,8 @@ import { range } from './scores.ts';
 const occupied = (count: Count) => count.total > 0;
 
 export const podAffinityFilter: Filter = ({ pod, view, lookups: { podTerms } }) => {
-  const { affinity, antiAffinity } = pod.spec;
+  const affinity = pod.spec.affinity.map(podTerms.asIncoming);
+  const antiAffinity = pod.spec.antiAffinity.map(podTerms.asIncoming);
   const attracting = podTerms.attracting(affinity, view);
   const repelling = antiAffinity.map((term) => podTerms.matching(term, view)).filter(occupied);
   const objecting = podTerms
@@ -30,7 +31,10 @@ export const podAffinityFilter: Filter = ({ pod, view, lookups: { podTerms } }) 
 export const podAffinityScore: Scorer = ({ pod, view, profile, lookups: { podTerms } }, nodes) => {
   const { weightedTerms } = pod.spec;
   if (profile.ignorePreferredTermsOfExistingPods && weightedTerms.length === 0) return undefined;
-  const own = weightedTerms.map(({ weight, term }) => ({ weight, count: podTerms.matching(term, view) }));
+  const own = weightedTerms.map(({ weight, term }) => ({
+    weight,
+    count: podTerms.matching(podTerms.asIncoming(term), view),
+  }));
   const others = podTerms.aimedAt(pod, view).map(({ effect, count }) => ({
     weight: effect === 'repels' ? 0 : effect === 'attracts' ? profile.hardPodAffinityWeight : effect,
     count,

@@ -38,6 +38,8 @@ interface Family {
   readonly carriersExcluding: Map<string, Cohort[]>;
 }
 
+const VERSIONS_THAT_IGNORE_EXCLUSIONS = [34, 35, 36];
+
 /** Each one doubles the counts that a term needs. */
 const MOST_SPLITS = 3;
 
@@ -69,6 +71,16 @@ export class PodTerms {
   matches(term: PodTerm, { namespace, labels }: Labelled): boolean {
     return this.#reaches(term, namespace) && matches(term.selector, labels);
   }
+
+  /**
+   * The incoming pod's term as the scheduler reads it. Since 1.34, and until a patch that we cannot tell from here, a
+   * namespaceSelector that only excludes reaches every namespace (kubernetes/kubernetes#141526).
+   */
+  readonly asIncoming = memo((term: PodTerm): PodTerm => {
+    const isAffected = VERSIONS_THAT_IGNORE_EXCLUSIONS.includes(this.#cluster.inventory.minorVersion ?? 0);
+    const onlyExcludes = !!term.namespaceSelector?.length && matches(term.namespaceSelector, {});
+    return isAffected && onlyExcludes ? { ...term, namespaceSelector: [] } : term;
+  });
 
   /** Counts the pods that match a term, by its domains. */
   matching(term: PodTerm, view: View): Count {

@@ -87,8 +87,11 @@ export class Scheduler {
     if (pod.spec.hasResourceClaims) return 'device claims';
     if (pod.volumes.unmodelled[0]) return `the in-tree volume ${pod.volumes.unmodelled[0]}`;
     const { storage } = this.lookups;
-    const scratch = storage.scratchOf(pod).find(({ storageClass }) => !storageClass);
-    if (scratch) return `the ephemeral volume ${scratch.name}, whose storage class is unknown`;
+    for (const { name, storageClass, isBoundToNodes } of storage.scratchOf(pod)) {
+      if (!storageClass) return `the ephemeral volume ${name}, whose storage class is unknown`;
+      if (isBoundToNodes && !storageClass.waitsForPod && !storageClass.selection.terms)
+        return `the ephemeral volume ${name}, which is made in any zone before the pod is scheduled`;
+    }
     const unresolved = storage.mountsOf(pod).find(({ volume }) => !volume);
     return unresolved && `the claim ${unresolved.name}, whose volume is unknown`;
   }
@@ -133,6 +136,14 @@ export class Scheduler {
     }
     if (this.#unsafe) tests.push(this.#unsafe);
     return tests;
+  }
+
+  /** Refuses the nodes that the pod's volumes can never be attached to. */
+  volumeReach(pod: Pod): NodeTest | undefined {
+    if (pod.volumes.claims.length === 0) return undefined;
+    const cycle = this.#cycle(pod, View.settled);
+    const [byAffinity, byZone] = [volumeAffinityFilter(cycle), volumeZoneFilter(cycle)];
+    return (node) => byAffinity?.(node) ?? byZone?.(node);
   }
 
   /** The topology spread filter alone. */

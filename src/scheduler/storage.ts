@@ -15,6 +15,8 @@ export interface Mount {
 export interface Scratch {
   readonly name: string;
   readonly storageClass?: StorageClass;
+  /** The present volume can be attached to only some nodes. */
+  readonly isBoundToNodes: boolean;
 }
 
 const countClaims = ({ volumes }: Pod) => volumes.claims.length + volumes.ephemeral.length;
@@ -41,7 +43,8 @@ export class Storage {
 
   scratchOf(pod: Pod): readonly Scratch[] {
     if (pod.volumes.ephemeral.length === 0) return NONE;
-    return this.#resolve(pod.namespace, ephemeralClaimsOf(pod)).map(({ claim }, i) => ({
+    return this.#resolve(pod.namespace, ephemeralClaimsOf(pod)).map(({ claim, volume }, i) => ({
+      isBoundToNodes: !!volume?.selection.terms,
       name: pod.volumes.ephemeral[i]!,
       storageClass: this.#cluster.inventory.storageClasses.get(claim?.storageClass ?? ''),
     }));

@@ -74,24 +74,26 @@ export const removeDuplicates = defineStrategy({
       const homesAtFirst = twins.counts.size;
       const isUnusedLeft = () => unused - (twins.counts.size - homesAtFirst) > MOST_UNUSED_NODES;
 
+      const fewerThan = (most: number, to: Node) => (twins.at(to) < most ? undefined : describeCrowding(twins, to));
+      // While several nodes hold none, a pod that landed above the share would only have to move again.
+      const testFrom = (from: Node) => (to: Node) => fewerThan(isUnusedLeft() ? share : twins.at(from), to);
+
       const tried = new Set<Pod>();
       for (const pod of stacked) {
-        const from = cluster.nodeOf(pod)!;
-        if (twins.at(from) <= share) continue;
+        if (beside(pod) <= share) continue;
         tried.add(pod);
-        const whyNoGain = (to: Node) => (twins.at(to) < twins.at(from) ? undefined : describeCrowding(twins, to));
-        yield { kind: 'move', pod, reason: describeStack(twins.at(from), share), whyNoGain };
+        yield {
+          kind: 'move',
+          pod,
+          reason: describeStack(beside(pod), share),
+          whyNoGain: testFrom(cluster.nodeOf(pod)!),
+        };
       }
       for (const pod of stacked) {
         if (!isUnusedLeft()) break;
         if (tried.has(pod) || beside(pod) <= 1) continue;
         const reason = `is one of ${beside(pod)} replicas on its node, while several nodes with room hold none`;
-        yield {
-          kind: 'move',
-          pod,
-          reason,
-          whyNoGain: (to) => (twins.at(to) === 0 ? undefined : describeCrowding(twins, to)),
-        };
+        yield { kind: 'move', pod, reason, whyNoGain: (to) => fewerThan(1, to) };
       }
     }
 

@@ -64,8 +64,6 @@ export function bandsFor(run: Run, usage: Usage, nodes: readonly Node[], args: B
       );
     return bandOf([shifted(args.thresholds, -1), shifted(args.targetThresholds, 1)]);
   }, CACHED_RULES);
-  return {
-    of: (pod) => aroundMeanOf(run.scheduler.lookups.usableBy(pod.spec)),
-    usual: aroundMeanOf(commonestNodeSet(run)),
-  };
+  const usual = aroundMeanOf(commonestNodeSet(run));
+  return { of: (pod) => (isTenant(pod) ? aroundMeanOf(run.scheduler.lookups.usableBy(pod.spec)) : usual), usual };
 }

@@ -36,19 +36,20 @@ export const isUnderused = (run: Run, node: Node, { low }: Band): boolean =>
 
 /** Says whether more than `numberOfNodes` of the nodes that a pod can use are underused. Holds until the next move. */
 export function startTest(run: Run, { bands, nodes, numberOfNodes }: Measurement): (pod: Pod) => boolean {
-  const startsFor = memo(
+  const underusedAmong = memo(
     (usable: NodeSet) =>
-      memo((band: Band) => {
-        let underused = 0;
-        for (const node of usable.nodes) {
-          if (nodes.has(node) && isUnderused(run, node, band)) underused++;
-          if (underused > Math.max(0, numberOfNodes)) return true;
-        }
-        return false;
-      }),
+      memo((band: Band) => usable.nodes.filter((node) => nodes.has(node) && isUnderused(run, node, band))),
     CACHED_RULES,
   );
-  return (pod) => startsFor(run.scheduler.lookups.usableBy(pod.spec))(bands.of(pod));
+  return (pod) => {
+    const outOfReach = run.scheduler.volumeReach(pod);
+    let found = 0;
+    for (const node of underusedAmong(run.scheduler.lookups.usableBy(pod.spec))(bands.of(pod))) {
+      if (!outOfReach?.(node)) found++;
+      if (found > Math.max(0, numberOfNodes)) return true;
+    }
+    return false;
+  };
 }
 
 export function spotsOn(run: Run, { bands }: Measurement, node: Node): Spot[] {

@@ -104,7 +104,9 @@ export class Relief {
     const { usage } = this.#measurement;
     if (!this.#run.hasWaves || usage.basis !== 'requests' || this.#mostPerNode < Infinity || this.#stranded.size === 0)
       return [];
-    const sites = [...groupBy(spots, ({ node }) => node).values()].map(([spot]) => this.#toSite(spot!));
+    const sites = [...groupBy(spots, ({ node }) => node).values()].map((own) =>
+      this.#toSite(own.reduce((a, b) => (b.pods.length > a.pods.length ? b : a))),
+    );
     return new ChainSearch(this.#run, sites, {
       isStranded: (pod) => this.#stranded.has(pod),
       directMove: (pod) => this.#moveOf(pod),
