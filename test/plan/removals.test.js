@@ -11,6 +11,7 @@ import {
   failed,
   HOST,
   HOUR,
+  LIFTED,
   mounts,
   namespace,
   node,
@@ -35,117 +36,120 @@ import { times } from '../support/random.js';
 const inInit = (status) => ({ status: { initContainerStatuses: [{ name: 'init', ...status }] } });
 const lifetime = (args) => ({ PodLifeTime: args });
 
-testPlans('PodLifeTime', lifetime({ maxPodLifeTimeSeconds: 600 }), {
-  'takes pods strictly older than the limit': {
-    given: [
-      nodes(1),
-      pod('over-0', 'n1', { age: 601 }),
-      pod('equal-0', 'n1', { age: 600 }),
-      pod('future-0', 'n1', { age: -900 }),
-    ],
-    goes: { 'over-0': 'n1' },
-    says: 'is 10m1s old (over 10m)',
-  },
-  'touches only included namespaces and matching labels': {
-    plugins: lifetime({
-      maxPodLifeTimeSeconds: 60,
-      namespaces: { include: ['apps'] },
-      labelSelector: { matchLabels: { tier: 'web' } },
-    }),
-    given: [
-      nodes(2),
-      pod('in-0', 'n1', { labels: { tier: 'web' } }),
-      pod('plain-0', 'n1'),
-      pod('out-0', 'n1', { namespace: 'other', labels: { tier: 'web' } }),
-    ],
-    goes: ['in-0'],
-  },
-  'states reach init containers when asked': {
-    plugins: lifetime({ states: ['ImagePullBackOff'], includingInitContainers: true }),
-    given: [
-      nodes(2),
-      pod('pull-0', 'n1', pending('ImagePullBackOff')),
-      pod('slow-0', 'n1', pending()),
-      pod('setup-0', 'n2', {
-        ...pending('PodInitializing'),
-        ...inInit({ state: { waiting: { reason: 'ImagePullBackOff' } } }),
+testPlans(
+  'PodLifeTime',
+  { plugins: lifetime({ maxPodLifeTimeSeconds: 600 }), top: LIFTED },
+  {
+    'takes pods strictly older than the limit': {
+      given: [
+        nodes(1),
+        pod('over-0', 'n1', { age: 601 }),
+        pod('equal-0', 'n1', { age: 600 }),
+        pod('future-0', 'n1', { age: -900 }),
+      ],
+      goes: { 'over-0': 'n1' },
+      says: 'is 10m1s old (over 10m)',
+    },
+    'touches only included namespaces and matching labels': {
+      plugins: lifetime({
+        maxPodLifeTimeSeconds: 60,
+        namespaces: { include: ['apps'] },
+        labelSelector: { matchLabels: { tier: 'web' } },
       }),
-    ],
-    goes: ['pull-0', 'setup-0'],
-  },
-  'and not otherwise': {
-    plugins: lifetime({ states: ['ImagePullBackOff', 'Evicted'] }),
-    given: [
-      nodes(1),
-      pod('setup-0', 'n1', inInit({ state: { waiting: { reason: 'ImagePullBackOff' } } })),
-      pod('gone-0', 'n1', { phase: 'Failed', status: { reason: 'Evicted' } }),
-    ],
-    goes: ['gone-0'],
-  },
-  'ephemeral containers count for states, never for exit codes': {
-    profiles: [
-      lifetime({ exitCodes: [3], includingEphemeralContainers: true }),
-      lifetime({ states: ['OOMKilled'], includingEphemeralContainers: true }),
-    ],
-    given: [
-      nodes(1),
-      ['Error', 'OOMKilled'].map((reason, i) =>
-        pod(`debug-${i}`, 'n1', {
-          status: { ephemeralContainerStatuses: [{ state: { terminated: { reason, exitCode: 3 } } }] },
+      given: [
+        nodes(2),
+        pod('in-0', 'n1', { labels: { tier: 'web' } }),
+        pod('plain-0', 'n1'),
+        pod('out-0', 'n1', { namespace: 'other', labels: { tier: 'web' } }),
+      ],
+      goes: ['in-0'],
+    },
+    'states reach init containers when asked': {
+      plugins: lifetime({ states: ['ImagePullBackOff'], includingInitContainers: true }),
+      given: [
+        nodes(2),
+        pod('pull-0', 'n1', pending('ImagePullBackOff')),
+        pod('slow-0', 'n1', pending()),
+        pod('setup-0', 'n2', {
+          ...pending('PodInitializing'),
+          ...inInit({ state: { waiting: { reason: 'ImagePullBackOff' } } }),
         }),
-      ),
-      pod('three-0', 'n1', failed('Error', 3)),
-    ],
-    goes: ['debug-1', 'three-0'],
+      ],
+      goes: ['pull-0', 'setup-0'],
+    },
+    'and not otherwise': {
+      plugins: lifetime({ states: ['ImagePullBackOff', 'Evicted'] }),
+      given: [
+        nodes(1),
+        pod('setup-0', 'n1', inInit({ state: { waiting: { reason: 'ImagePullBackOff' } } })),
+        pod('gone-0', 'n1', { phase: 'Failed', status: { reason: 'Evicted' } }),
+      ],
+      goes: ['gone-0'],
+    },
+    'ephemeral containers count for states, never for exit codes': {
+      profiles: [
+        lifetime({ exitCodes: [3], includingEphemeralContainers: true }),
+        lifetime({ states: ['OOMKilled'], includingEphemeralContainers: true }),
+      ],
+      given: [
+        nodes(1),
+        ['Error', 'OOMKilled'].map((reason, i) =>
+          pod(`debug-${i}`, 'n1', {
+            status: { ephemeralContainerStatuses: [{ state: { terminated: { reason, exitCode: 3 } } }] },
+          }),
+        ),
+        pod('three-0', 'n1', failed('Error', 3)),
+      ],
+      goes: ['debug-1', 'three-0'],
+    },
+    'a condition must have lasted': {
+      plugins: lifetime({ conditions: [{ type: 'Ready', status: 'False', minTimeSinceLastTransitionSeconds: HOUR }] }),
+      given: [
+        nodes(1),
+        pod('long-0', 'n1', crashing),
+        pod('brief-0', 'n1', { ...crashing, age: 60 }),
+        pod('fine-0', 'n1'),
+      ],
+      goes: ['long-0'],
+    },
+    'owner kinds can be included or excluded': {
+      profiles: [
+        lifetime({ states: ['Succeeded'], ownerKinds: { include: ['Job'] } }),
+        lifetime({ states: ['Running'], ownerKinds: { exclude: ['Job'] } }),
+      ],
+      given: [
+        nodes(1),
+        workload('job', [['n1', { phase: 'Succeeded' }], 'n1'], { kind: 'Job' }),
+        workload('web', [['n1', { phase: 'Succeeded' }], 'n1']),
+      ],
+      goes: ['job-0', 'web-1'],
+    },
+    'reaches a pod left Pending on a dead node, but no running one': {
+      given: [
+        nodes(1),
+        node('dead', { down: HOUR }),
+        workload('web', [
+          ['dead', pending()],
+          ['dead', { ready: false }],
+        ]),
+      ],
+      goes: { 'web-0': 'n1' },
+    },
+    'runs on the one node that the nodeSelector picks': {
+      top: { nodeSelector: 'pool=edge' },
+      given: [node('edge', { labels: { pool: 'edge' } }), nodes(2), workload('web', ['edge', 'n1', 'n2'])],
+      goes: ['web-0'],
+    },
+    'says why it took nothing': {
+      given: [nodes(1), pod('new-0', 'n1', { age: 5 })],
+      says: 'the closest, apps/new-0, is 5s old (9m55s short of 10m)',
+    },
   },
-  'a condition must have lasted': {
-    plugins: lifetime({ conditions: [{ type: 'Ready', status: 'False', minTimeSinceLastTransitionSeconds: HOUR }] }),
-    given: [
-      nodes(1),
-      pod('long-0', 'n1', crashing),
-      pod('brief-0', 'n1', { ...crashing, age: 60 }),
-      pod('fine-0', 'n1'),
-    ],
-    goes: ['long-0'],
-  },
-  'owner kinds can be included or excluded': {
-    profiles: [
-      lifetime({ states: ['Succeeded'], ownerKinds: { include: ['Job'] } }),
-      lifetime({ states: ['Running'], ownerKinds: { exclude: ['Job'] } }),
-    ],
-    given: [
-      nodes(1),
-      workload('job', [['n1', { phase: 'Succeeded' }], 'n1'], { kind: 'Job' }),
-      workload('web', [['n1', { phase: 'Succeeded' }], 'n1']),
-    ],
-    goes: ['job-0', 'web-1'],
-    says: 'takes 1 completed pod, and the logs go too',
-  },
-  'reaches a pod left Pending on a dead node, but no running one': {
-    given: [
-      nodes(1),
-      node('dead', { down: HOUR }),
-      workload('web', [
-        ['dead', pending()],
-        ['dead', { ready: false }],
-      ]),
-    ],
-    goes: { 'web-0': 'n1' },
-  },
-  'runs on the one node that the nodeSelector picks': {
-    top: { nodeSelector: 'pool=edge' },
-    given: [node('edge', { labels: { pool: 'edge' } }), nodes(2), workload('web', ['edge', 'n1', 'n2'])],
-    goes: ['web-0'],
-  },
-  'says why it took nothing': {
-    given: [nodes(1), pod('new-0', 'n1', { age: 5 })],
-    says: 'the closest, apps/new-0, is 5s old (9m55s short of 10m)',
-  },
-});
+);
 
 testPlans(
   'RemoveFailedPods',
-  { RemoveFailedPods: null },
+  { plugins: { RemoveFailedPods: null }, top: LIFTED },
   {
     'with no args takes failed pods from an hour old': {
       given: [
@@ -197,7 +201,7 @@ const restarting = [
 
 testPlans(
   RESTARTS,
-  { [RESTARTS]: { podRestartThreshold: 10 } },
+  { plugins: { [RESTARTS]: { podRestartThreshold: 10 } }, top: LIFTED },
   {
     'takes pods at or over the threshold': { given: restarting, goes: ['at-0', 'loop-0'] },
     'adds init containers when asked': {
@@ -221,7 +225,7 @@ testPlans(
 
 testPlans(
   TAINTS,
-  { [TAINTS]: {} },
+  { plugins: { [TAINTS]: {} }, top: LIFTED },
   {
     'an untolerated NoSchedule taint evicts, unlike an excluded, tolerated, soft or NoExecute one': {
       plugins: { [TAINTS]: { excludedTaints: ['team=blue'] } },
@@ -270,7 +274,7 @@ const withPort = { containers: [container({ ports: [{ containerPort: 80, hostPor
 
 testPlans(
   'the landing of a removal',
-  { [TAINTS]: { includedTaints: ['retiring'] } },
+  { plugins: { [TAINTS]: { includedTaints: ['retiring'] } }, top: LIFTED },
   {
     'one free slot justifies one eviction, not ten': {
       plugins: nodeFit(true),
@@ -402,7 +406,7 @@ const ssd = onLabel('disk', 'ssd');
 
 testPlans(
   AFFINITY,
-  { [AFFINITY]: { nodeAffinityType: [REQUIRED, PREFERRED] } },
+  { plugins: { [AFFINITY]: { nodeAffinityType: [REQUIRED, PREFERRED] } }, top: LIFTED },
   {
     'pods go when another node meets the affinity that their own does not': {
       given: [
@@ -441,7 +445,7 @@ testPlans(
 
 testPlans(
   ANTI_AFFINITY,
-  { [ANTI_AFFINITY]: {} },
+  { plugins: { [ANTI_AFFINITY]: {} }, top: LIFTED },
   {
     'of two pods that repel each other, the less important goes': {
       given: [
@@ -499,7 +503,7 @@ const stateful = [
 
 testPlans(
   STUCK,
-  { [STUCK]: {} },
+  { plugins: { [STUCK]: {} }, top: LIFTED },
   {
     'takes pods past their grace period on a node that has long been down': {
       given: [

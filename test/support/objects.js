@@ -34,7 +34,7 @@ export const taint = (text) => {
 /** `down` is how many seconds it has been not Ready. */
 export function node(
   name,
-  { cpu = 8, memory = `${cpu * 4}Gi`, room, zone = 'a', labels, taints = [], cordoned, down, status } = {},
+  { cpu = 8, memory = `${cpu * 4}Gi`, room, zone = 'a', labels, annotations, taints = [], cordoned, down, status } = {},
 ) {
   const allocatable = { cpu: `${cpu}`, memory, pods: '110', ...room };
   const all = [
@@ -43,7 +43,7 @@ export function node(
     ...(down ? ['node.kubernetes.io/unreachable'] : []),
   ];
   return object('v1', 'Node', name, undefined, {
-    metadata: { labels: { [HOST]: name, [ZONE]: zone ?? undefined, ...labels } },
+    metadata: { labels: { [HOST]: name, [ZONE]: zone ?? undefined, ...labels }, annotations },
     spec: { unschedulable: cordoned, taints: all.length > 0 ? all.map(taint) : undefined },
     status: {
       allocatable,
@@ -53,6 +53,9 @@ export function node(
     },
   });
 }
+
+/** n1, n2 and so on, one in each zone given. */
+export const zones = (...names) => names.map((zone, i) => node(`n${i + 1}`, { zone }));
 
 export const nodes = (count, options) => Array.from({ length: count }, (_, i) => node(`n${i + 1}`, options));
 
@@ -127,8 +130,9 @@ export function pod(name, nodeName, options = {}) {
   });
 }
 
+/** `template` changes the pod spec of its template alone, and `ownerSpec` its own spec. */
 export function controller(name, replicas, options = {}) {
-  const { namespace = 'apps', kind = 'ReplicaSet', labels, annotations, template } = options;
+  const { namespace = 'apps', kind = 'ReplicaSet', labels, annotations, template, ownerSpec } = options;
   return object('apps/v1', kind, name, namespace, {
     metadata: { generation: 1 },
     spec: {
@@ -138,6 +142,7 @@ export function controller(name, replicas, options = {}) {
         metadata: { labels: { app: name, ...labels }, annotations },
         spec: { ...podSpec(options), ...template },
       },
+      ...ownerSpec,
     },
     status: { replicas },
   });
@@ -156,6 +161,9 @@ export function workload(name, places, options = {}) {
   return [...(hasController ? [controller(name, options.replicas ?? live.length, options)] : []), ...pods];
 }
 
+/** `count` places on one node. */
+export const on = (place, count) => Array.from({ length: count }, () => place);
+
 /** An ownerless pod that takes up room and is never evicted. */
 export const ballast = (nodeName, cpu, options) =>
   pod(`ballast-${nodeName}`, nodeName, { cpu, owner: false, namespace: 'ballast', age: 0, ...options });
@@ -166,6 +174,20 @@ export const failed = (reason = 'Error', exitCode = 1) => ({
   state: { terminated: { reason, exitCode } },
 });
 export const pending = (reason = 'ContainerCreating') => ({ phase: 'Pending', state: { waiting: { reason } } });
+
+export const unreadyFor = (seconds) => ({
+  ready: false,
+  status: { conditions: [{ type: 'Ready', status: 'False', lastTransitionTime: ago(seconds) }] },
+});
+export const starting = { ready: false, age: 20 };
+
+const annotated = (name, value = 'true') => ({ annotations: { [`descheduler.alpha.kubernetes.io/${name}`]: value } });
+export const invited = annotated('evict');
+export const shy = annotated('prefer-no-eviction');
+export const migratable = annotated('request-evict-only', '');
+export const migrating = {
+  annotations: { ...migratable.annotations, ...annotated('eviction-in-progress', '').annotations },
+};
 
 export function budget(
   app,
@@ -183,6 +205,17 @@ export function budget(
       expectedPods: healthy,
     },
   });
+}
+
+export const quota = (hard, used, { namespace = 'apps', spec } = {}) =>
+  object('v1', 'ResourceQuota', 'quota', namespace, { spec: { hard, ...spec }, status: { hard, used } });
+
+/** A sample of the metrics server, for a node or for a pod of the namespace "apps". */
+export function usageOf(kind, name, cpu) {
+  const usage = { cpu: `${cpu * 1e9}n`, memory: '1Gi' };
+  return kind === 'Node'
+    ? object('metrics.k8s.io/v1beta1', 'NodeMetrics', name, undefined, { usage })
+    : object('metrics.k8s.io/v1beta1', 'PodMetrics', name, 'apps', { containers: [{ usage }] });
 }
 
 export const priorityClass = (name, value) =>
@@ -221,6 +254,13 @@ export function storage(
   return [claim, volume];
 }
 
+export const storageClass = (name, zones) =>
+  object('storage.k8s.io/v1', 'StorageClass', name, undefined, {
+    provisioner: DRIVER,
+    volumeBindingMode: 'WaitForFirstConsumer',
+    allowedTopologies: zones && [{ matchLabelExpressions: [{ key: ZONE, values: zones }] }],
+  });
+
 export const attachLimit = (nodeName, count) =>
   object('storage.k8s.io/v1', 'CSINode', nodeName, undefined, {
     spec: { drivers: [{ name: DRIVER, nodeID: nodeName, allocatable: { count } }] },
@@ -236,6 +276,14 @@ export const mounts = (...claims) => ({
   volumes: claims.map((claimName) => ({ name: claimName, persistentVolumeClaim: { claimName } })),
 });
 export const scratch = { volumes: [{ name: 'tmp', emptyDir: {} }] };
+/** A generic ephemeral volume. Its claim is named POD-work. */
+export const ephemeral = (storageClassName) => {
+  const spec = { storageClassName, accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  return { volumes: [{ name: 'work', ephemeral: { volumeClaimTemplate: { spec } } }] };
+};
+export const listensOn = (hostPort, options) => ({
+  containers: [container({ ...options, ports: [{ containerPort: hostPort, hostPort }] })],
+});
 export const podTerm = (app, topologyKey = HOST, more) => ({
   topologyKey,
   labelSelector: { matchLabels: { app } },
@@ -243,6 +291,9 @@ export const podTerm = (app, topologyKey = HOST, more) => ({
 });
 export const avoids = (...term) => ({
   affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [podTerm(...term)] } },
+});
+export const ratherAvoids = (...term) => ({
+  affinity: { podAntiAffinity: { [PREFERRED]: [{ weight: 100, podAffinityTerm: podTerm(...term) }] } },
 });
 export const requires = (term) => ({
   affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term] } } },
@@ -268,19 +319,20 @@ export const STUCK = 'RemoveStuckTerminatingPods';
 export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 
-function profile(plugins, i) {
+function profile({ nodeSelector, ...plugins }, i) {
   const at = (isBalance) =>
     Object.keys(plugins).filter(
       (name) => name !== 'DefaultEvictor' && /Utilization|Duplicates|Spread/.test(name) === isBalance,
     );
   return {
     name: `p${i + 1}`,
+    ...(nodeSelector && { nodeSelector }),
     pluginConfig: Object.entries(plugins).map(([name, args]) => ({ name, args })),
     plugins: { deschedule: { enabled: at(false) }, balance: { enabled: at(true) } },
   };
 }
 
-/** `profiles` is one map from plugin to args, or a list of them. Everything else is as shipped. */
+/** `profiles` is one map from plugin to args (and `nodeSelector`), or a list of them. Everything else is as shipped. */
 export const policy = (profiles, top) => ({
   apiVersion: 'descheduler/v1alpha2',
   kind: 'DeschedulerPolicy',
