@@ -10,7 +10,7 @@ import { describeOnCluster } from '../support/needs.js';
 import { clock, onLabel, PREFERRED, REQUIRED, ZONE } from '../support/objects.js';
 import { inventoryOf, parseScheduler } from '../support/planning.js';
 import { waitFor } from '../support/processes.js';
-import { randomCluster, randomPod } from '../support/random-cluster.js';
+import { randomCluster, randomPod, scratchFor } from '../support/random-cluster.js';
 import { dice } from '../support/random.js';
 
 const PLACEMENTS = Number(process.env.PLACEMENTS ?? 200);
@@ -83,14 +83,33 @@ function predict(objects, config, name, serverVersion) {
 describeOnCluster(
   'the scheduler model',
   (plane) => {
+    /** Stands in for the ephemeral volume controller. Returns a function that stands in for the provisioner. */
+    async function claimScratch(pod) {
+      const [claim, volume] = scratchFor(pod);
+      const { name, namespace, ownerReferences } = claim.metadata;
+      const { volumeName, ...spec } = claim.spec;
+      const path = `/api/v1/namespaces/${namespace}/persistentvolumeclaims`;
+      await plane.api('POST', path, { metadata: { name, ownerReferences }, spec });
+      return async () => {
+        const { metadata, spec: current } = await plane.api('GET', `${path}/${name}`);
+        if (current.volumeName || !metadata.annotations?.['volume.kubernetes.io/selected-node']) return;
+        await plane.api('POST', '/api/v1/persistentvolumes', { metadata: { name: volumeName }, spec: volume.spec });
+        const annotations = { 'pv.kubernetes.io/bind-completed': 'yes' };
+        await plane.api('PATCH', `${path}/${name}`, { metadata: { annotations }, spec: { volumeName } });
+      };
+    }
+
     async function place({ metadata: { name, namespace, labels, ownerReferences }, spec }) {
       const path = `/api/v1/namespaces/${namespace}/pods`;
       const created = await plane.api('POST', path, { metadata: { name, labels, ownerReferences }, spec });
+      const provision = scratchFor(created).length > 0 ? await claimScratch(created) : undefined;
       const decided = await waitFor(
         'the scheduler',
         async () => {
+          await provision?.();
           const pod = await plane.api('GET', `${path}/${name}`);
-          return pod.status.conditions?.some(({ type }) => type === 'PodScheduled') && pod;
+          const verdict = pod.status.conditions?.find(({ type }) => type === 'PodScheduled');
+          return verdict && !verdict.message?.includes(`${name}-work`) && pod;
         },
         { everyMs: 5 },
       );
@@ -119,14 +138,15 @@ describeOnCluster(
             const { created, decided } = await place(
               randomPod(d, `new-${i}`, undefined, { spec: { runtimeClassName: d.maybe(0.1, () => 'boxed') } }),
             );
-            const predicted = predict([...objects, created], config, `new-${i}`, gitVersion);
+            const scratch = scratchFor(created);
+            const predicted = predict([...objects, created, ...scratch], config, `new-${i}`, gitVersion);
             const actual = decided.spec.nodeName;
             const account = `seed ${seed} pod ${i}: predicted [${predicted}], got ${actual ?? decided.status.conditions[0].message}`;
             if (!actual !== (predicted.length === 0)) tally.wrongFit.push(account);
             else if (actual && !predicted.includes(actual)) tally.wrongNode.push(account);
             tally[actual ? 'placed' : 'unschedulable']++;
             tally.predictedNodes += predicted.length;
-            if (actual) objects.push(decided);
+            if (actual) objects.push(decided, ...scratch);
           }
           await stopScheduler();
         }

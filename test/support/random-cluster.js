@@ -5,6 +5,7 @@ import {
   cluster,
   container,
   controller,
+  ephemeral,
   HOST,
   mounts,
   namespace,
@@ -15,6 +16,7 @@ import {
   REQUIRED,
   service,
   storage,
+  storageClass,
   ZONE,
 } from './objects.js';
 import { times } from './random.js';
@@ -41,20 +43,28 @@ function randomNode(d, name) {
   });
 }
 
+const notIn = (key, ...values) => ({ matchExpressions: [{ key, operator: 'NotIn', values }] });
+
 const nodeTerm = (d) =>
   d.oneOf(
     onLabel('disk', 'ssd'),
     onLabel(ZONE, 'a', 'b'),
-    { matchExpressions: [{ key: ZONE, operator: 'NotIn', values: ['a'] }] },
+    notIn(ZONE, 'a'),
     { matchExpressions: [{ key: 'rack', operator: d.oneOf('Gt', 'Lt'), values: ['2'] }] },
     { matchExpressions: [{ key: 'rack', operator: d.oneOf('Exists', 'DoesNotExist') }] },
     { matchFields: [{ key: 'metadata.name', operator: 'NotIn', values: ['n0'] }] },
   );
 
 const selectorFor = (d, app) =>
-  d.oneOf({ matchLabels: { app } }, { matchLabels: { app } }, onLabel('app', app, d.oneOf(...APPS)), {
-    matchLabels: { tier: 'front' },
-  });
+  d.oneOf(
+    ...times(4, () => ({ matchLabels: { app } })),
+    onLabel('app', app, d.oneOf(...APPS)),
+    { matchLabels: { tier: 'front' } },
+    notIn('app', app, d.oneOf(...APPS)),
+    { matchLabels: { app }, ...notIn('tier', 'front') },
+    { matchExpressions: [...notIn('tier', 'front').matchExpressions, ...notIn('app', app).matchExpressions] },
+    { matchExpressions: [{ key: 'tier', operator: d.oneOf('Exists', 'DoesNotExist') }] },
+  );
 
 function podAffinity(d, app, requiredOdds, isNew) {
   const term = () => ({
@@ -67,6 +77,8 @@ function podAffinity(d, app, requiredOdds, isNew) {
       { namespaces: ['other'] },
       { namespaceSelector: {} },
       { namespaceSelector: { matchLabels: { team: 'other' } } },
+      { namespaceSelector: notIn('team', 'other') },
+      { namespaceSelector: notIn('kubernetes.io/metadata.name', 'apps'), namespaces: d.maybe(0.5, () => ['apps']) },
     ),
     // Only the API server merges these into the selector, and seated pods bypass it.
     ...(isNew && d.oneOf({}, {}, {}, { matchLabelKeys: ['rev'] }, { mismatchLabelKeys: ['rev'] })),
@@ -105,16 +117,16 @@ const randomContainer = (d, name, more) =>
 export function randomSpec(d, app, isNew) {
   const port = () => ({
     containerPort: 80,
-    hostPort: 8080,
+    hostPort: d.oneOf(8080, 8080, 8443),
     protocol: d.oneOf('TCP', 'TCP', 'UDP'),
-    hostIP: d.oneOf(undefined, '127.0.0.1', '127.0.0.2'),
+    hostIP: d.oneOf(undefined, '0.0.0.0', '127.0.0.1', '127.0.0.2'),
   });
   const podLevel = d.odds(0.06);
   return {
     containers: podLevel
       ? [container({ cpu: 0 })]
       : [
-          randomContainer(d, 'app', { ports: d.maybe(0.12, () => [port()]) }),
+          randomContainer(d, 'app', { ports: d.maybe(0.2, () => [port()]) }),
           ...(d.odds(0.2) ? [randomContainer(d, 'second')] : []),
         ],
     resources: podLevel ? { requests: d.oneOf({ cpu: '1', memory: '1Gi' }, { cpu: '700m' }) } : undefined,
@@ -146,10 +158,22 @@ export function randomSpec(d, app, isNew) {
 
 const CLAIMS = times(12, (i) => `claim-${i}`);
 
+const CLASSES = { anywhere: undefined, zonal: ['a', 'b'] };
+
+/** The claim and the volume that a pod's generic ephemeral volume is given, or nothing if it has none. */
+export function scratchFor({ metadata: { name, namespace, uid }, spec }) {
+  const template = spec.volumes?.[0].ephemeral?.volumeClaimTemplate;
+  if (!template) return [];
+  const metadata = { ownerReferences: [{ apiVersion: 'v1', kind: 'Pod', name, uid, controller: true }] };
+  return storage(`${name}-work`, { namespace, storageClass: template.spec.storageClassName, metadata });
+}
+
 export function randomPod(d, name, nodeName, more) {
   const app = d.oneOf(...APPS);
   const home = d.oneOf('apps', 'apps', 'apps', 'other');
-  const volumes = d.maybe(home === 'apps' ? 0.25 : 0, () => mounts(...d.shuffled(CLAIMS).slice(0, d.between(1, 2))));
+  const volumes =
+    d.maybe(home === 'apps' ? 0.25 : 0, () => mounts(...d.shuffled(CLAIMS).slice(0, d.between(1, 2)))) ??
+    d.maybe(nodeName ? 0.2 : 0.05, () => ephemeral(d.oneOf(...Object.keys(CLASSES))));
   const labels = { app, rev: d.oneOf('1', '2'), tier: d.maybe(0.3, () => 'front') };
   const kind = { db: 'StatefulSet', batch: 'Job' }[app];
   return pod(name, nodeName, {
@@ -186,6 +210,7 @@ export function randomCluster(d) {
       ),
     ),
     service('front', { tier: 'front' }),
-    times(names.length * d.between(1, 2), seated),
+    Object.entries(CLASSES).map(([name, zones]) => storageClass(name, zones)),
+    times(names.length * d.between(1, 2), seated).map((one) => [one, scratchFor(one)]),
   );
 }
