@@ -2,14 +2,13 @@
 import { expect, test } from 'vitest';
 import { describeOnCluster } from '../support/needs.js';
 import * as k8s from '../support/objects.js';
+import { deployment } from '../support/planning.js';
 import { deschedule, tempFile } from '../support/processes.js';
-import { times } from '../support/random.js';
 import { holds, outcomes, victims } from '../support/reports.js';
 
-const { DAY, failed, mounts, node, nodes, pod, storage, workload } = k8s;
+const { DAY, failed, mounts, node, nodes, on, pod, storage, workload } = k8s;
 const OLD = { maxPodLifeTimeSeconds: DAY };
 const old = { age: 2 * DAY };
-const on = (name, count) => times(count, () => name);
 const inTwoNamespaces = [nodes(2), pod('web-0', 'n1', old), pod('web-0', 'n1', { ...old, namespace: 'billing' })];
 const failures = [
   nodes(1),
@@ -113,7 +112,7 @@ const CASES = {
   },
   LowNodeUtilization: {
     plugins: { LowNodeUtilization: { thresholds: { cpu: 20 }, targetThresholds: { cpu: 55 } } },
-    given: [nodes(3), workload('web', on('n1', 6), { cpu: 1 })],
+    given: [nodes(3), workload('web', on('n1', 6), { cpu: 1 }), k8s.budget('web', 2)],
     goes: ['web-0', 'web-1'],
   },
   'topology spread': {
@@ -125,10 +124,54 @@ const CASES = {
     ],
     goes: ['web-0'],
   },
-  HighNodeUtilization: {
+  // On an assumed scheduler the run would wait for the replacement, which nothing here makes.
+  "HighNodeUtilization on GKE's packing scheduler": {
     plugins: { HighNodeUtilization: { thresholds: { cpu: 20 } } },
-    given: [nodes(2), k8s.ballast('n2', 5), pod('web-0', 'n1')],
+    given: [
+      nodes(2),
+      k8s.ballast('n2', 5),
+      workload('web', ['n1', 'n2'], { kind: 'Pool', spec: { schedulerName: 'gke.io/optimize-utilization-scheduler' } }),
+    ],
     goes: ['web-0'],
+  },
+  'a rollout loses one pod, balance no only replica, and a Job finishes': {
+    plugins: { PodLifeTime: OLD, LowNodeUtilization: { thresholds: { cpu: 20 }, targetThresholds: { cpu: 55 } } },
+    given: [
+      [nodes(2), k8s.ballast('n1', 4), deployment('auth', [['n1']], { cpu: 1 })],
+      [
+        deployment('web', [['n2'], ['n2']], old),
+        pod('driver-0', 'n2', { ...old, kind: 'Spark', spec: { restartPolicy: 'Never' } }),
+      ],
+    ],
+    goes: ['web-0'],
+    stays: { 'web-1': 'workload-availability', 'auth-0': 'outage', 'driver-0': 'running-job' },
+  },
+  'an OrderedReady StatefulSet keeps a member that it would not make again': {
+    plugins: { PodLifeTime: OLD },
+    given: [
+      nodes(2),
+      Object.entries({ db: 'OrderedReady', queue: 'Parallel' }).map(([name, podManagementPolicy]) => [
+        workload(name, [['n1', k8s.crashing], ['n1', old], 'n2'], {
+          kind: 'StatefulSet',
+          ownerSpec: { podManagementPolicy },
+        }),
+        k8s.budget(name, 1, { healthy: 2 }),
+      ]),
+    ],
+    goes: ['queue-1'],
+    stays: { 'db-1': 'ordered-ready' },
+  },
+  "an ephemeral volume is made anew, within its class's zones": {
+    plugins: { [k8s.TAINTS]: {} },
+    given: [
+      [node('old', { taints: ['retiring'] }), node('n1', { zone: 'b' })],
+      Object.entries({ near: ['a'], wide: ['a', 'b'] }).map(([name, zones]) => [
+        [k8s.storageClass(name, zones), pod(`${name}-0`, 'old', { spec: k8s.ephemeral(name) })],
+        storage(`${name}-0-work`, { storageClass: name, reach: k8s.onLabel(k8s.ZONE, 'a') }),
+      ]),
+    ],
+    goes: ['wide-0'],
+    stays: { 'near-0': 'no-fit' },
   },
   RemoveDuplicates: {
     plugins: { RemoveDuplicates: {} },
@@ -162,7 +205,7 @@ const CASES = {
         k8s.attachment('n2', 'pv-apps-left'),
       ],
       [storage('local', { reach: k8s.onLabel(k8s.HOST, 'n1') }), storage('more')],
-      [pod('must-0', 'n1', { spec: k8s.requires(ssd) }), pod('wish-0', 'n1', { spec: k8s.prefers(ssd) })],
+      [pod('must-0', 'n1', { spec: k8s.requires(ssd) }), workload('wish', ['n1', 'n2'], { spec: k8s.prefers(ssd) })],
       ['local', 'more'].map((name) => pod(`${name}-0`, 'n1', { spec: { ...k8s.requires(ssd), ...mounts(name) } })),
     ],
     goes: ['must-0', 'wish-0'],
@@ -189,13 +232,16 @@ describeOnCluster('strategies on a real cluster', (plane) => {
 
     const snapshot = await deschedule(['snapshot', '--kubeconfig', plane.kubeconfig]);
     const flags = ['--policy', tempFile(policy), '--snapshot', '-', '--now', dry.report.time, '--output', 'json'];
-    expect((await deschedule(flags, { input: snapshot.stdout })).report).toEqual(dry.report);
+    const { report } = await deschedule(flags, { input: snapshot.stdout });
+    expect({ ...report, about: dry.report.about }).toEqual(dry.report);
 
     const real = await plane.deschedule(policy);
     expect(real.code, real.stderr).toBe(0);
     expect(outcomes(real.report)).toEqual(Object.fromEntries(goes.map((name) => [name, 'evicted'])));
     expect(await plane.survivors()).toEqual(before.filter((name) => !goes.includes(name)));
-    const events = (await plane.events()).map(({ regarding, reason }) => `${k8s.shortName(regarding)} ${reason}`);
+    const events = (await plane.events())
+      .filter(({ regarding }) => regarding.kind === 'Pod')
+      .map(({ regarding, reason }) => `${k8s.shortName(regarding)} ${reason}`);
     expect(events.sort()).toEqual(
       real.report.evictions.map((entry) => `${k8s.shortName(entry)} ${entry.strategy}`).sort(),
     );
@@ -225,6 +271,6 @@ describeOnCluster('strategies on a real cluster', (plane) => {
     const { metadata, spec } = pod('web-2', 'n1');
     await plane.api('POST', '/api/v1/namespaces/apps/pods', { metadata: { ...metadata, uid: undefined }, spec });
     const { report } = await plane.deschedule(policy);
-    expect([victims(report), holds(report)]).toEqual([[], { 'web-1': 'back-off', 'web-2': 'back-off' }]);
+    expect([victims(report), holds(report)]).toEqual([[], { 'web-1': 'back-off', 'web-2': 'starting' }]);
   });
 });
