@@ -59,6 +59,17 @@ testPlans(
         deployment('web', [on('n1', 5)], { cpu: 1, spec: k8s.requires(onLabel('arch', 'amd64')) }),
       ],
     },
+    'or if it is in a zone that the volume does not reach': {
+      given: [
+        [
+          zones('a', 'a', 'b'),
+          ballast('n1', 3),
+          ballast('n2', 3),
+          k8s.storage('data', { mode: 'ReadWriteMany', reach: onLabel(ZONE, 'a') }),
+        ],
+        deployment('web', [on('n1', 2)], { cpu: 1, spec: k8s.mounts('data') }),
+      ],
+    },
     'does not count towards numberOfNodes': {
       plugins: low({ numberOfNodes: 1 }),
       given: [nodes(2), node('master', CONTROL_PLANE), deployment('web', [on('n1', 5)], { cpu: 1 })],

@@ -310,7 +310,7 @@ testPlans(
       listing: { serverVersion: 'v1.33.5' },
       goes: { 'web-0': 'n1' },
     },
-    'and leaves it Pending from then on': { listing: { serverVersion: 'v1.34.3' }, stays: { 'web-0': 'no-fit' } },
+    'and would leave it Pending on 1.34': { listing: { serverVersion: 'v1.34.3' }, stays: { 'web-0': 'no-fit' } },
   },
 );
 
@@ -393,7 +393,16 @@ testPlans(
       given: [rendering(['b']), k8s.attachLimit('n2', 1)],
       stays: { 'render-0': 'no-fit' },
     },
-    'which each replacement uses up': {
+    'a class that binds at once may put it in any zone, so no move counts on it': {
+      profiles: { RemoveDuplicates: {} },
+      given: [
+        [k8s.zones('a', 'b'), { ...k8s.storageClass('fast'), volumeBindingMode: 'Immediate' }],
+        workload('render', on('n1', 2), { spec: k8s.ephemeral('fast') }),
+        times(2, (i) => storage(`render-${i}-work`, { storageClass: 'fast', reach: k8s.onLabel(k8s.ZONE, 'a') })),
+      ],
+      stays: each('unpredictable', 'render', 0, 1),
+    },
+    'each replacement uses up the attach limit': {
       top: k8s.LIFTED,
       given: [
         [retiring, nodes(1), k8s.storageClass('fast'), k8s.attachLimit('n1', 2)],

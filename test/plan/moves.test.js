@@ -132,14 +132,13 @@ testPlans(
       stays: { 'big-0': 'no-gain' },
       says: 'would be over the target of 55% cpu',
     },
-    'keeps a pod whose volume is only on the hot node': {
+    'does not want a pod whose volume is only on the hot node': {
       given: [
         nodes(2),
         ballast('n1', 4),
         storage('data', { reach: onLabel(HOST, 'n1') }),
         workload('db', ['n1'], { kind: 'StatefulSet', cpu: 1, spec: mounts('data') }),
       ],
-      stays: { 'db-0': 'no-gain' },
     },
     'keeps a pod that scoring would send straight back': {
       given: [
