@@ -84,6 +84,11 @@ export class Placement {
     }
   }
 
+  /** How many predicted pods there are. */
+  get seats(): number {
+    return this.#presence.length - this.firstPredictedId;
+  }
+
   nodeOf(pod: Pod): Node | undefined {
     return this.#nodeOf[pod.id];
   }

@@ -38,6 +38,13 @@ export interface Demands {
 const WAITING_OWNERS = ['StatefulSet', 'DaemonSet'];
 const BEING_REMOVED = 'node(s) were being removed';
 
+/**
+ * The scheduler breaks ties by chance, so after many replacements the nodes differ a little from the plan's.
+ * From then on a move must also gain on the nodes that score a few points less than the best.
+ */
+const SEATS_BEFORE_DOUBT = 50;
+const DOUBT_POINTS = 6;
+
 const ONLY_ITS_OWN: Objection = {
   rule: 'no-gain',
   reason: 'fits no node but its own',
@@ -174,18 +181,20 @@ export class Landings {
     const feasible = feasibleIn(View.settled, shortlist);
     if (feasible.length === 0) return this.#noFit(pod, demands, shortlist);
     if (objectionTo && feasible.length === 1 && feasible[0] === this.#cluster.nodeOf(pod)) return ONLY_ITS_OWN;
-    const later = scheduler.best(pod, View.settled, feasible);
-    const objection = firstObjection(later, objectionTo);
+    const margin = objectionTo && this.#placement.seats >= SEATS_BEFORE_DOUBT ? DOUBT_POINTS : 0;
+    const { best: later, close } = scheduler.contenders(pod, View.settled, feasible, margin);
+    const objection = firstObjection(later, objectionTo) ?? firstObjection(close, objectionTo);
     if (objection) return objection;
 
     // Pods that have yet to go only take room, unless the replacement must be near them.
     const hasFoundAll = feasible.length < scheduler.sampleSizeFor(pod) && pod.spec.affinity.length === 0;
-    const atOnce = scheduler.best(pod, View.draining, feasibleIn(View.draining, hasFoundAll ? feasible : shortlist));
+    const feasibleAtOnce = feasibleIn(View.draining, hasFoundAll ? feasible : shortlist);
+    const { best: atOnce, close: closeAtOnce } = scheduler.contenders(pod, View.draining, feasibleAtOnce, margin);
     if (atOnce.length === 0) return this.#landingAfterWait(pod, later);
     const known = new Set(later);
     const more = atOnce.filter((node) => !known.has(node));
     const possible = [...later, ...more].sort((a, b) => a.index - b.index);
-    return firstObjection(more, objectionTo) ?? { possible, seat: seatAmong(atOnce, pod) };
+    return firstObjection([...more, ...closeAtOnce], objectionTo) ?? { possible, seat: seatAmong(atOnce, pod) };
   }
 
   #noFit(pod: Pod, demands: Demands, shortlist?: readonly Node[]): Objection {

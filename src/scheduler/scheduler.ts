@@ -207,9 +207,15 @@ export class Scheduler {
 
   /** The nodes tied for the best score, by name. */
   best(pod: Pod, view: View, nodes: readonly Node[] = this.sample(pod, view)): Node[] {
+    return this.contenders(pod, view, nodes, 0).best;
+  }
+
+  /** Those, and the runners-up within some points of them. */
+  contenders(pod: Pod, view: View, nodes: readonly Node[], margin: number): { best: Node[]; close: Node[] } {
     const totals = this.score(pod, view, nodes);
     const { max } = range(totals);
-    return nodes.filter((_, i) => totals[i] === max).sort((a, b) => a.index - b.index);
+    const best = nodes.filter((_, i) => totals[i] === max).sort((a, b) => a.index - b.index);
+    return { best, close: margin > 0 ? nodes.filter((_, i) => totals[i]! < max && totals[i]! >= max - margin) : [] };
   }
 
   /**
