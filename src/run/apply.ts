@@ -19,6 +19,8 @@ const CONCURRENCY = 8;
 /** How long a move waits for the replacement of the one before it to be made, once any has been, and until then. */
 const LONGEST_TURN_MS = 1000;
 const LONGEST_FIRST_TURN_MS = 250;
+/** Without waves, a plan that grew too old would end the run, so keeping order gets only this much of its time. */
+const SHARE_OF_TIME_IN_ORDER = 1 / 3;
 const MOST_FAILURES_IN_A_ROW = 5;
 const ROOM_NOT_FREED = skipped('room-not-freed', 'the replacement needs the room of a pod that has not left');
 
@@ -84,7 +86,9 @@ export class Application {
   async #awaitPreviousMove({ kind }: PlannedEviction): Promise<void> {
     const { policy, ledger, replacements, stop } = this.#run;
     const previous = this.#lastMove;
-    const mayWait = policy.execution.waves || policy.execution.steer || replacements.lastSeenAt !== undefined;
+    const hasTime = performance.now() - this.#run.stock.listedAt < this.#settings.maxPlanAgeMs * SHARE_OF_TIME_IN_ORDER;
+    const mayWait =
+      policy.execution.waves || (hasTime && (policy.execution.steer || replacements.lastSeenAt !== undefined));
     if (kind !== 'move' || !previous || !mayWait) return;
     await this.#turns.get(previous.pod.uid);
     const forMs = replacements.lastSeenAt === undefined ? LONGEST_FIRST_TURN_MS : LONGEST_TURN_MS;
