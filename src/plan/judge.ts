@@ -130,7 +130,7 @@ export class Judge {
     }
     const landing = turn.landings.predict(pod, {
       isSurge,
-      objectionTo: (to) => this.#objectionToLanding(turn, proposal, to),
+      objectionTo: (to) => this.#objectionToLanding(turn, proposal, to, isSurge),
     });
     const asksForNode = proposal.mayStayPending && nodeFit === false && !isSurge;
     return asksForNode && isObjection(landing) && landing.rule === 'no-fit' ? NO_LANDING : landing;
@@ -140,13 +140,20 @@ export class Judge {
     return mustFit || (profile.evictor.nodeFit ?? !isBroken(pod, this.#stage.now));
   }
 
-  #objectionToLanding(turn: Turn, { pod, whyNoGain }: Move, to: Node): Objection | undefined {
+  #objectionToLanding(turn: Turn, { pod, whyNoGain }: Move, to: Node, isSurge: boolean): Objection | undefined {
     const from = this.#stage.cluster.nodeOf(pod)!;
     const flaw = to === from ? undefined : to.isBeingRemoved ? 'is being removed' : whyNoGain(to);
     if (to === from || flaw)
       return this.#noGain(turn, pod, flaw ? `might land on ${to.name}, which ${flaw}` : COMES_BACK);
+    const move = {
+      pod,
+      from,
+      to,
+      mover: turn.strategy,
+      isPushedAway: isSurge || this.#stage.cluster.steered.has(from),
+    };
     for (const other of this.#turns) {
-      const harm = other === turn ? undefined : other.pass.guard?.(pod, from, to, turn.strategy);
+      const harm = other === turn ? undefined : other.pass.guard?.(move);
       if (harm)
         return { rule: 'other-strategy', reason: `might land on ${to.name}, which ${harm} (${other.strategy.name})` };
     }
@@ -183,7 +190,7 @@ export class Judge {
   #gainsOf(turn: Turn, move: Move): (nodeName: string) => boolean {
     const { cluster, placement } = this.#stage;
     const usable = turn.landings.scheduler.lookups.usableBy(move.pod.spec);
-    const isGain = (node: Node) => usable.has(node) && !this.#objectionToLanding(turn, move, node);
+    const isGain = (node: Node) => usable.has(node) && !this.#objectionToLanding(turn, move, node, true);
     return lookUpIn(
       placement.nodesByName,
       Uint8Array.from(cluster.nodes, (node) => (isGain(node) ? 1 : 0)),

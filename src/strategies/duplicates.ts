@@ -111,9 +111,8 @@ export const removeDuplicates = defineStrategy({
         const { share } = layoutOf(pod);
         return `${describeStack(twins, share)}${twins > share ? '; others move' : ''}`;
       },
-      // The scheduler would choose the same node again, so the pod is moved back only if a taint has kept it away.
-      guard(pod, from, to) {
-        if (!cluster.steered.has(from) || !applies(pod)) return undefined;
+      guard({ pod, from, to, isPushedAway }) {
+        if (!isPushedAway || !applies(pod)) return undefined;
         const twins = twinsOf(pod);
         return twins.at(to) > twins.at(from) && twins.at(to) >= layoutOf(pod).share
           ? describeCrowding(twins, to)

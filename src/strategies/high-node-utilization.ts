@@ -84,7 +84,7 @@ export const highNodeUtilization = defineStrategy({
         const kept = node.isKept ? 'the autoscaler is told to keep the node' : 'the node is kept to take in other pods';
         return `is on a node that is ${verdict}${standing === 'under' ? `; ${kept}` : ''}`;
       },
-      guard: (_pod, _from, to) => (consolidation.emptying.has(to) ? 'is being emptied' : undefined),
+      guard: ({ to }) => (consolidation.emptying.has(to) ? 'is being emptied' : undefined),
       gauge: { thresholds: { basis: 'requests', low: thresholds }, judge },
     };
   },

@@ -193,7 +193,7 @@ export const lowNodeUtilization = defineStrategy({
         return `is on a node that is ${verdict}; it ${why}`;
       },
       // Where a pod belongs comes before how full nodes are, unless this very plan relieved the node.
-      guard: (pod, _from, to, mover) =>
+      guard: ({ pod, to, mover }) =>
         measurement.nodes.has(to) && (mover.utilizationGoal || relief.relieved.has(to))
           ? relief.whyOverTarget(pod, to)
           : undefined,

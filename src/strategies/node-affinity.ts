@@ -83,7 +83,7 @@ export const nodeAffinity = defineStrategy({
         for (const type of new Set(nodeAffinityType)) yield* type === REQUIRED ? required() : preferred();
       },
       whyNotWanted: () => 'has no node affinity of the listed types that another node would meet better',
-      guard: (pod, from, to) =>
+      guard: ({ pod, from, to }) =>
         nodeAffinityType.includes(PREFERRED) && run.inScope(pod) && liking(pod, to) < liking(pod, from)
           ? 'its preferred node affinity likes less'
           : undefined,

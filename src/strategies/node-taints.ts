@@ -95,7 +95,7 @@ export const nodeTaints = defineStrategy({
         }
       },
       whyNotWanted: () => 'tolerates every taint of its node that counts',
-      guard: (pod, from, to) => (run.inScope(pod) && !violated(pod, from) ? whyTainted(pod, to) : undefined),
+      guard: ({ pod, from, to }) => (run.inScope(pod) && !violated(pod, from) ? whyTainted(pod, to) : undefined),
     };
   },
 });

@@ -114,9 +114,8 @@ export const podAntiAffinity = defineStrategy({
           return 'would be no further from the pods that it would rather avoid on any other node';
         return `has no ${includePreferred ? '' : 'required '}anti-affinity that is broken`;
       },
-      // The scheduler would choose the same node again, so the pod is moved back only if a taint has kept it away.
-      guard: (pod, from, to) =>
-        includePreferred && cluster.steered.has(from) && run.inScope(pod) && ownDislike(pod, to) > ownDislike(pod, from)
+      guard: ({ pod, from, to, isPushedAway }) =>
+        includePreferred && isPushedAway && run.inScope(pod) && ownDislike(pod, to) > ownDislike(pod, from)
           ? 'holds pods that it would rather avoid'
           : undefined,
     };

@@ -151,7 +151,7 @@ export const topologySpread = defineStrategy({
           ? 'is in a crowded domain, but other pods move'
           : 'is in no domain that exceeds maxSkew';
       },
-      guard: (pod, from, to) =>
+      guard: ({ pod, from, to }) =>
         pod.spec.spread.length > 0 && run.inScope(pod) ? worsened(spreadsOf(pod), from, to) : undefined,
     };
   },

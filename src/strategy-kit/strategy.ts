@@ -126,6 +126,18 @@ export interface Gauge {
   judge(node: Node): NodeVerdict;
 }
 
+export interface OthersMove {
+  readonly pod: Pod;
+  readonly from: Node;
+  readonly to: Node;
+  readonly mover: Strategy;
+  /**
+   * A steering taint, or in a surge the old pod itself, keeps the replacement off its node for now.
+   * Otherwise the scheduler would choose the same landing again, and no eviction could bring the pod back.
+   */
+  readonly isPushedAway: boolean;
+}
+
 /** A strategy at work on one cluster. */
 export interface Pass {
   /** Under `execution.steer`, the nodes to taint. They are tainted before any strategy's first eviction. */
@@ -134,7 +146,7 @@ export interface Pass {
   /** Why a candidate might not be proposed. It must not change what the strategy does. */
   whyNotWanted(pod: Pod): string;
   /** What another strategy's move would spoil for this one. Asked as a `LandingTest` is. */
-  guard?(pod: Pod, from: Node, to: Node, mover: Strategy): string | undefined;
+  guard?(move: OthersMove): string | undefined;
   readonly gauge?: Gauge;
 }
 
