@@ -148,6 +148,16 @@ testPlans(
       given: [nodes(2), ballast('n2', 5), deployment('web', [['n1', 'n2']])],
       stays: { 'web-0': 'other-strategy' },
     },
+    'and to a surge, where only the old pod keeps the replacement off its node': {
+      top: { execution: { steer: true, surge: true } },
+      plugins: { HighNodeUtilization: { thresholds: { cpu: 30 } } },
+      given: [
+        [node('n1', { cpu: 4, labels: { 'karpenter.sh/nodepool': 'main' } }), node('n2', { cpu: 16 })],
+        [ballast('n1', 0.1, { owner: 'agent', kind: 'DaemonSet' }), ballast('n2', 0.1)],
+        [deployment('web', [['n1', 'n2']], { cpu: 1 }), k8s.budget('web', 0, { healthy: 2 })],
+      ],
+      stays: { 'web-0': 'other-strategy', 'web-1': 'node-not-emptied' },
+    },
   },
 );
 
