@@ -64,7 +64,8 @@ export class Decisions {
     increment(this.#heldCounts, turn);
   }
 
-  evict(turn: Turn, { pod, kind, reason }: Proposal, { terms, landing, premises }: Acceptance): void {
+  evict(turn: Turn, proposal: Proposal, { terms, landing, premises }: Acceptance): void {
+    const { pod, kind, reason } = proposal;
     const { workloads, inventory } = this.#stage.cluster;
     const [budget] = inventory.kinds.has('PodDisruptionBudget') ? this.#budgets.covering(pod) : [];
     if (this.#held.delete(pod)) increment(this.#heldCounts, this.#heldUnder.get(pod)!, -1);
@@ -78,6 +79,7 @@ export class Decisions {
       reason,
       landsOn: landing.possible.map(({ name }) => name),
       budget: budget && fullName(budget),
+      mustLeaveNode: kind === 'move' || (kind === 'removal' && !!proposal.isAboutNode),
       wave: this.#wave,
       outage: terms.cost.isOutage && !terms.isSurge,
       surge: terms.isSurge,

@@ -63,6 +63,8 @@ export interface PlannedEviction extends Decision {
   readonly landsOn: readonly string[];
   /** "namespace/name" of the PodDisruptionBudget that covers the pod. */
   readonly budget?: string;
+  /** The eviction is for nothing if the replacement gets the same node. */
+  readonly mustLeaveNode: boolean;
   /** From 1. */
   readonly wave: number;
   /** The pod is the last one of its workload that serves. */

@@ -6,7 +6,7 @@ import type { Awaited, Defiance, Departure, RunRecord } from '../model/record.ts
 import { Workloads } from '../model/workloads.ts';
 import { isStaying, review } from '../plan/record-review.ts';
 import type { PlannedEviction } from '../plan/result.ts';
-import { expectsReplacement, mustLeaveNode } from './expectations.ts';
+import { expectsReplacement } from './expectations.ts';
 import { sizedKindOf } from './owners.ts';
 import type { Run } from './run.ts';
 

@@ -5,8 +5,6 @@ import type { Policy } from '../plan/policy.ts';
 import type { Plan, PlannedEviction } from '../plan/result.ts';
 import { actionOf, deniedAmong, MissingRights, type Right } from '../read/rights.ts';
 
-const FORCE_DELETER = 'RemoveStuckTerminatingPods';
-
 const WATCH_NODES: Right = { verb: 'watch', resource: 'nodes' };
 const WATCH_PODS: Right = { verb: 'watch', resource: 'pods' };
 const PATCH_NODES: Right = { verb: 'patch', resource: 'nodes' };
@@ -32,7 +30,7 @@ export class RightsCheck {
     this.#client = client;
     this.#signal = signal;
     const forceDeletes = profiles.some(({ strategies }) =>
-      strategies.some(({ strategy }) => strategy.name === FORCE_DELETER),
+      strategies.some(({ strategy }) => strategy.reaches === 'terminating'),
     );
     const rights = [
       WATCH_NODES,
