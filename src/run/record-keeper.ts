@@ -118,7 +118,7 @@ export class RecordKeeper {
     const predictedForSiblings = landingsOf(taken);
     const podsByNode = groupBy(pods, (pod) => pod.nodeName);
     return [...groupBy(taken, ({ pod }) => pod.nodeName!)].flatMap(([node, leaving]) => {
-      const eviction = leaving.find(mustLeaveNode);
+      const eviction = leaving.find(({ mustLeaveNode }) => mustLeaveNode);
       if (!eviction || (eviction.kind === 'move' ? predicted : predictedForSiblings).has(node)) return [];
       const victims = leaving.map(({ pod }) => pod.uid);
       const others = count(podsByNode.get(node) ?? [], ({ uid }) => !victims.includes(uid));
