@@ -13,6 +13,8 @@ const twinKey = ({ controller, spec }: Cohort) => `${controller?.uid} ${spec.ima
 
 /** A share is rounded up, so by that alone 101 replicas could leave 49 of 100 nodes without one. */
 const MOST_UNUSED_NODES = 2;
+/** A stack within the share that the scheduler has only just made is no reason to move a pod again. */
+const SETTLING_SECONDS = 30 * 60;
 
 interface Layout {
   /** The twins divided by the nodes that hold one or have room for one, rounded up. */
@@ -64,6 +66,12 @@ export const removeDuplicates = defineStrategy({
       return { share: Math.ceil(replicas / (homes.length + unused || 1)), unused };
     }
 
+    function nodesJustChosenFor(pod: Pod): Set<Node | undefined> {
+      const isNew = (twin: Pod) => cluster.isPredicted(twin) || run.now - (twin.createdAt ?? 0) < SETTLING_SECONDS;
+      const twins = familyOf(cluster.cohortOf(pod)).flatMap(({ pods }) => pods);
+      return new Set(twins.filter(isNew).map((twin) => cluster.nodeOf(twin)));
+    }
+
     function* unstack(family: readonly Pod[]): Proposals {
       const twins = twinsOf(family[0]!);
       const beside = (pod: Pod) => twins.at(cluster.nodeOf(pod)!);
@@ -89,9 +97,10 @@ export const removeDuplicates = defineStrategy({
           whyNoGain: testFrom(cluster.nodeOf(pod)!),
         };
       }
+      const justChosen = isUnusedLeft() ? nodesJustChosenFor(family[0]!) : new Set();
       for (const pod of stacked) {
         if (!isUnusedLeft()) break;
-        if (tried.has(pod) || beside(pod) <= 1) continue;
+        if (tried.has(pod) || beside(pod) <= 1 || justChosen.has(cluster.nodeOf(pod))) continue;
         const reason = `is one of ${beside(pod)} replicas on its node, while several nodes with room hold none`;
         yield { kind: 'move', pod, reason, whyNoGain: (to) => fewerThan(1, to) };
       }

@@ -124,6 +124,16 @@ testPlans(
       given: [nodes(6), deployment('web', [[...on('n1', 2), ...on('n2', 2), ...on('n3', 3)]])],
       goes: ['web-4'],
     },
+    'takes from a stack at the share, but not from one that the scheduler has only just made': {
+      top: LIFTED,
+      given: [
+        nodes(7),
+        deployment('web', [
+          ['n1', ['n1', { age: 60 }], 'n2', ['n2', { age: 60 }], ...on('n3', 2), 'n4', ['n4', { age: 60 }]],
+        ]),
+      ],
+      goes: ['web-4'],
+    },
     'counts each revision of a rollout by itself': {
       given: [nodes(2), deployment('web', [['n1'], ['n1']])],
     },
