@@ -40,6 +40,11 @@ export class Cluster {
     return this.#placement.version;
   }
 
+  /** How many predicted pods there are. */
+  get seats(): number {
+    return this.#placement.seats;
+  }
+
   /** The nodes that carry the steering taint. */
   get steered(): ReadonlySet<Node> {
     return this.#placement.steered;

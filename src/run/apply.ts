@@ -14,7 +14,10 @@ import type { Run } from './run.ts';
 import { Surge } from './surge.ts';
 import { until } from './waiting.ts';
 
-/** Replacements are predicted in the plan's order, so only a few evictions may overtake each other. */
+/**
+ * Replacements are predicted in the plan's order, so only a few evictions may overtake each other.
+ * More at once would gain nothing at the default rate limit.
+ */
 const CONCURRENCY = 8;
 /** How long a move waits for the replacement of the one before it to be made, once any has been, and until then. */
 const LONGEST_TURN_MS = 1000;

@@ -29,6 +29,8 @@ export class Consolidation {
   readonly #tenants: Float64Array;
   /** What the steering was chosen for. */
   #steered?: Packing;
+  /** What the cluster would have in seats and taints if no other strategy added any. */
+  #expected?: { seats: number; steered: number };
   readonly #receiving = new Set<Node>();
   #isAnyWaiting = false;
 
@@ -42,7 +44,10 @@ export class Consolidation {
   *choose(underused: readonly Node[]): Work<Node[]> {
     this.#steered = yield* this.#search(underused).best(this.#emptiable(underused));
     const { nodes } = this.#steered;
-    return nodes.size === 0 ? [] : [...nodes, ...underused.filter((node) => this.#isSpare(node))];
+    const steering = nodes.size === 0 ? [] : [...nodes, ...underused.filter((node) => this.#isSpare(node))];
+    const { cluster, supposeSteered } = this.#run;
+    this.#expected = { seats: cluster.seats, steered: supposeSteered(steering, () => cluster.steered.size) };
+    return steering;
   }
 
   *propose(underused: readonly Node[]): Proposals {
@@ -68,8 +73,11 @@ export class Consolidation {
     const left = emptiable.filter((node) => steered.nodes.has(node));
     const order = steered.order.filter(this.#run.isCandidate);
     const moves = order.map((pod) => this.#moveOf(pod, steered.nodes));
+    const { seats, steered: tainted } = this.#run.cluster;
+    const isUnchanged = seats === this.#expected?.seats && tainted.size === this.#expected.steered;
     const stillHolds =
-      left.length === steered.nodes.size && this.#run.rehearse(moves, { stopsAtFirstObstacle: true }).length === 0;
+      left.length === steered.nodes.size &&
+      (isUnchanged || this.#run.rehearse(moves, { stopsAtFirstObstacle: true }).length === 0);
     return stillHolds ? { nodes: steered.nodes, order } : yield* this.#search(underused).shrink(left);
   }
 

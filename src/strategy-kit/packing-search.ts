@@ -23,7 +23,7 @@ export interface Packing {
 }
 
 const RESOURCES = ['cpu', 'memory', 'pods'];
-/** The search stops after so many landings times nodes, or after trying each pod twice if that is more. */
+/** The search stops after so many landings times nodes, or after trying each pod once if that is more. */
 const EFFORT = 200_000;
 /** Later waves have little more to find. */
 const LATER_EFFORT = 20_000;
@@ -49,7 +49,7 @@ export class PackingSearch {
     const begun = candidates.filter(isBegun);
     const start = begun.length > 0 ? begun : this.#asManyAsRoomAllows(candidates);
     const moves = sum(start, (node) => this.#podsOn(node).length);
-    this.#landingsLeft = Math.max((begun.length > 0 ? LATER_EFFORT : EFFORT) / this.#problem.inUse.length, 2 * moves);
+    this.#landingsLeft = Math.max((begun.length > 0 ? LATER_EFFORT : EFFORT) / this.#problem.inUse.length, moves);
     let packing = yield* this.shrink(start);
     for (
       let better = yield* this.#improve(packing, candidates);
