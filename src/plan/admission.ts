@@ -55,7 +55,7 @@ export class Admission {
     this.#stage = stage;
     this.#limits = new Limits(policy, placement);
     this.budgets = new Budgets(cluster, placement);
-    this.availability = new Availability({ ...stage, budgets: this.budgets });
+    this.availability = new Availability(stage, this.budgets);
     this.#surges = new Surges(cluster, placement, this.availability, this.budgets);
 
     for (const { pod } of spent.evictions) this.#limits.spend(pod);

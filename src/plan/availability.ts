@@ -1,9 +1,7 @@
 // What an eviction would cost its workload, and whether the workload can afford it.
 import { invitesEviction, migratesLive } from '../model/annotations.ts';
-import type { Cluster } from '../model/cluster.ts';
 import { count, memo, NONE, plural } from '../model/collections.ts';
 import { isBroken, isServing, readyChangedAt } from '../model/health.ts';
-import type { Placement } from '../model/placement.ts';
 import { fullName, runsToCompletion, type Pod } from '../model/pod.ts';
 import type { Objection } from '../model/rules.ts';
 import type { Workload } from '../model/workloads.ts';
@@ -11,8 +9,7 @@ import { bypassesBudgets, type Budgets } from './budgets.ts';
 import { Counter } from './counter.ts';
 import { liftsWorkloadRule } from './needs.ts';
 import { OrderedReady } from './ordered-ready.ts';
-import type { Policy } from './policy.ts';
-import type { Spent } from './result.ts';
+import type { Stage } from './stage.ts';
 
 export interface Cost {
   /** To evicting the pod before its replacement serves. */
@@ -28,41 +25,30 @@ export const FREE: Cost = { objections: NONE, isOutage: false, surgeWouldHelp: f
 /** Nothing is down while these are away. */
 const isNoService = (pod: Pod) => migratesLive(pod.annotations) || runsToCompletion(pod) || pod.spec.isPlaceholder;
 
-interface Surroundings {
-  readonly policy: Policy;
-  readonly cluster: Cluster;
-  readonly placement: Placement;
-  readonly budgets: Budgets;
-  readonly spent: Spent;
-  /** Seconds since the epoch. */
-  readonly now: number;
-}
-
 export class Availability {
-  readonly #around: Surroundings;
+  readonly #stage: Stage;
+  readonly #budgets: Budgets;
   readonly #taken: Counter<Workload>;
   readonly #servingTaken: Counter<Workload>;
-  readonly #takenEarlier: { readonly pods: ReadonlySet<string>; readonly workloads: ReadonlySet<string | undefined> };
+  /** The keys of the workloads that lost a pod in an earlier wave. */
+  readonly #hitEarlier: ReadonlySet<string | undefined>;
   readonly #orderedReady = new OrderedReady((pod) => this.#isAvailable(pod));
 
-  constructor(around: Surroundings) {
-    const { evictions } = around.spent;
-    this.#around = around;
-    this.#taken = new Counter(around.placement);
-    this.#servingTaken = new Counter(around.placement);
-    this.#takenEarlier = {
-      pods: new Set(evictions.map(({ pod }) => pod.uid)),
-      workloads: new Set(evictions.map(({ workload }) => workload?.key)),
-    };
+  constructor(stage: Stage, budgets: Budgets) {
+    this.#stage = stage;
+    this.#budgets = budgets;
+    this.#taken = new Counter(stage.placement);
+    this.#servingTaken = new Counter(stage.placement);
+    this.#hitEarlier = new Set(stage.spent.evictions.map(({ workload }) => workload?.key));
   }
 
   costOf(pod: Pod, kind: 'move' | 'removal'): Cost {
     if (pod.state.finished) return FREE;
     const workload = this.#workloadOf(pod);
-    const budget = this.#around.budgets.refusal(pod);
+    const budget = this.#budgets.refusal(pod);
     const isOutage = this.#serves(pod) && !isNoService(pod) && (!workload || this.#serving(workload) <= 1);
     const others = workload ? [this.#orderObjection(pod, workload), this.#shareObjection(pod, workload)] : [];
-    const until = budget?.isSpent || this.#isRecovering(workload) ? 'next-wave' : undefined;
+    const until = budget?.isSpent ? 'next-wave' : this.#untilRecovered(workload);
     const objections: (Objection | undefined)[] = [
       budget && { rule: 'disruption-budget', reason: budget.reason, setting: budget.setting, until },
       ...others,
@@ -79,7 +65,7 @@ export class Availability {
   /** A surge spends nothing of a budget, since it adds a healthy pod first. */
   spend(pod: Pod, isSurge: boolean): void {
     if (pod.state.finished || pod.deletion) return;
-    if (!isSurge) this.#around.budgets.spend(pod);
+    if (!isSurge) this.#budgets.spend(pod);
     const workload = this.#workloadOf(pod);
     if (workload) this.#taken.add(workload);
     if (workload && this.#serves(pod)) this.#servingTaken.add(workload);
@@ -99,7 +85,7 @@ export class Availability {
     const workload = this.#workloadOf(pod);
     if (!workload || !this.#serves(pod)) return 0;
     if (isSurge) return workload.replicas - 1;
-    const mayBeLast = isOutage || isNoService(pod) || this.#around.policy.allowOutage === 'Always';
+    const mayBeLast = isOutage || isNoService(pod) || this.#stage.policy.allowOutage === 'Always';
     const forShare = this.#hasShare(pod) ? workload.replicas - this.#mostDown(workload) : 0;
     return Math.max(forShare, mayBeLast ? 0 : 1);
   }
@@ -116,7 +102,7 @@ export class Availability {
     if (objections[0]) return objections[0].reason;
     if (bypassesBudgets(pod))
       return `${migratesLive(pod.annotations) ? 'migrates live' : 'is not running'}, so no budget applies`;
-    const [budget] = this.#around.budgets.covering(pod);
+    const [budget] = this.#budgets.covering(pod);
     const workload = this.#workloadOf(pod);
     const last = isOutage ? '; it is the last pod of its workload that serves' : '';
     if (budget) return `is covered by ${fullName(budget)}, which allows ${plural(budget.allowed, 'disruption')}${last}`;
@@ -126,39 +112,35 @@ export class Availability {
   }
 
   #workloadOf(pod: Pod): Workload | undefined {
-    return this.#around.cluster.workloads.of(pod);
+    return this.#stage.cluster.workloads.of(pod);
   }
 
   /** A list may still show a victim of an earlier wave as serving. */
   #serves(pod: Pod): boolean {
-    return isServing(pod, this.#around.cluster.nodeOf(pod)) && !this.#takenEarlier.pods.has(pod.uid);
+    return isServing(pod, this.#stage.cluster.nodeOf(pod)) && !this.#stage.takenEarlier.has(pod.uid);
   }
 
   #isAvailable(pod: Pod): boolean {
-    const { cluster, now } = this.#around;
+    const { cluster, now } = this.#stage;
     const minReadySeconds = cluster.workloads.controllerOf(pod)?.minReadySeconds ?? 0;
     return this.#serves(pod) && (minReadySeconds === 0 || now - (readyChangedAt(pod) ?? 0) >= minReadySeconds);
   }
 
   readonly #servingAtFirst = memo(({ pods }: Workload) => count(pods, (pod) => this.#serves(pod)));
   readonly #hasBrokenPod = memo(({ pods }: Workload) =>
-    pods.some((pod) => !pod.deletion && isBroken(pod, this.#around.now)),
+    pods.some((pod) => !pod.deletion && isBroken(pod, this.#stage.now)),
   );
 
   #serving(workload: Workload): number {
     return this.#servingAtFirst(workload) - this.#servingTaken.of(workload);
   }
 
-  /** The run has taken a pod of it, whose replacement may yet serve. */
-  #isRecovering(workload: Workload | undefined): boolean {
-    if (!workload) return false;
-    return (
-      this.#taken.of(workload) > 0 || (this.#takenEarlier.workloads.has(workload.key) && !this.#hasBrokenPod(workload))
-    );
-  }
-
+  /** Set if the run has taken a pod of it, whose replacement may yet serve. */
   #untilRecovered(workload: Workload | undefined): Objection['until'] {
-    return this.#isRecovering(workload) ? 'next-wave' : undefined;
+    if (!workload) return undefined;
+    const isRecovering =
+      this.#taken.of(workload) > 0 || (this.#hitEarlier.has(workload.key) && !this.#hasBrokenPod(workload));
+    return isRecovering ? 'next-wave' : undefined;
   }
 
   /** One pod at a time, or the replacement of a later one would wait for that of an earlier one. */
@@ -177,12 +159,11 @@ export class Availability {
 
   /** A workload with a budget is ruled by that alone. */
   #hasShare(pod: Pod): boolean {
-    const { policy, budgets } = this.#around;
-    return this.#serves(pod) && !liftsWorkloadRule(policy) && budgets.covering(pod).length === 0;
+    return this.#serves(pod) && !liftsWorkloadRule(this.#stage.policy) && this.#budgets.covering(pod).length === 0;
   }
 
   #mostDown({ replicas }: Workload): number {
-    const most = this.#around.policy.maxUnavailablePerWorkload;
+    const most = this.#stage.policy.maxUnavailablePerWorkload;
     return 'count' in most ? most.count : Math.max(1, Math.floor((replicas * most.percent) / 100));
   }
 
@@ -203,7 +184,7 @@ export class Availability {
   }
 
   #outageObjection(pod: Pod, kind: 'move' | 'removal', workload: Workload | undefined): Objection | undefined {
-    const { allowOutage, execution } = this.#around.policy;
+    const { allowOutage, execution } = this.#stage.policy;
     if (allowOutage === 'Always' || invitesEviction(pod.annotations)) return undefined;
     const isAllowed = allowOutage === 'Removals' && kind === 'removal';
     // A run that is asked to finish the job without an outage waits for the other replicas.

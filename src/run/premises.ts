@@ -1,6 +1,6 @@
 // Checks, just before an eviction, that what its plan counted on is still true.
 import { skipped, type Verdict } from '../change/refusals.ts';
-import { append, count, plural, someOf } from '../model/collections.ts';
+import { append, count, plural, someOf, sum } from '../model/collections.ts';
 import { blockingTaint, selects, type Node } from '../model/node.ts';
 import { amountOf, type Pod } from '../model/pod.ts';
 import type { PlannedEviction } from '../plan/result.ts';
@@ -90,7 +90,7 @@ export class PremiseCheck {
       .filter((pod) => pod !== victim && ledger.isLeaving(pod) && !replacements.landingOf(pod));
     const tenants = [...present, ...onTheirWay];
     return Object.entries(victim.spec.requests).every(([resource, wanted]) => {
-      const used = tenants.reduce((sum, { spec }) => sum + amountOf(spec.requests, resource), 0);
+      const used = sum(tenants, ({ spec }) => amountOf(spec.requests, resource));
       return wanted === 0 || used + wanted <= amountOf(node.allocatable, resource);
     });
   }
