@@ -50,9 +50,23 @@ function inflate(reply: IncomingMessage): Readable {
   return pipeline(reply, inLargeChunks, createGunzip(sizes), () => {});
 }
 
+/** Listeners cost a small reply far less than an iterator would. */
+function drain(body: Readable, reader: BodyReader<unknown>): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const take = (chunk: Buffer) => {
+      try {
+        reader.write(chunk);
+      } catch (error) {
+        reject(error);
+        body.off('data', take).destroy();
+      }
+    };
+    body.on('data', take).on('end', resolve).on('error', reject);
+  });
+}
+
 export async function readBody<T>(reply: IncomingMessage, read: (isProtobuf: boolean) => BodyReader<T>): Promise<T> {
   const reader = read(reply.headers['content-type']?.startsWith(PROTOBUF) ?? false);
-  const body = reply.headers['content-encoding'] === 'gzip' ? inflate(reply) : reply;
-  for await (const chunk of body) reader.write(chunk);
+  await drain(reply.headers['content-encoding'] === 'gzip' ? inflate(reply) : reply, reader);
   return reader.end();
 }

@@ -58,6 +58,8 @@ function parseCertificates({ options }: Agent): SecureContext {
 export function tuneConnections(agent: Agent): void {
   const connect = agent.createConnection.bind(agent);
   const secureContext = parseCertificates(agent);
+  // The agent would copy them into the key under which it looks for a free connection, at every request.
+  Object.assign(agent.options, { ca: undefined, cert: undefined, key: undefined });
   agent.createConnection = (options, callback) =>
     withBatchedReads((onread) => connect({ ...options, secureContext, onread } as typeof options, callback)!);
 }
