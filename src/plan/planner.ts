@@ -193,6 +193,13 @@ export class Planner {
     return { sources, landings };
   }
 
+  #isWantedAfter(turn: Turn, pod: Pod): boolean {
+    return this.#turns.slice(this.#turns.indexOf(turn) + 1).some((later) => {
+      const move = later.whyNoCandidate(pod) ? undefined : later.pass.sureMoveOf?.(pod);
+      return move !== undefined && !this.judge.objectionTo(later, move, 'now');
+    });
+  }
+
   #startTurn(profile: Profile, strategy: Strategy, args: object): Turn {
     const { stage, judge } = this;
     const { cluster, placement, policy, now } = stage;
@@ -215,6 +222,7 @@ export class Planner {
       inScope: (pod) => !whyOutOfScope(pod),
       isCandidate,
       candidates: () => cluster.inventory.pods.filter(isCandidate),
+      isWantedLater: (pod) => this.#isWantedAfter(turn, pod),
       objectionTo: (move, horizon) => judge.objectionTo(turn, move, horizon),
       affordable: (groups, horizon) => judge.affordable(turn, groups, horizon),
       rehearse: (moves, how) => judge.rehearse(turn, moves, how),

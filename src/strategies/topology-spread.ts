@@ -14,7 +14,7 @@ import {
   type Order,
 } from '../strategy-kit/cost.ts';
 import { spreadsIn, worsened, type Spread } from '../strategy-kit/skew.ts';
-import { defineStrategy, type Proposals } from '../strategy-kit/strategy.ts';
+import { defineStrategy, type Move, type Proposals } from '../strategy-kit/strategy.ts';
 
 /** A constraint, and the count of its emptiest domain. */
 interface Floor {
@@ -110,6 +110,23 @@ export const topologySpread = defineStrategy({
       return Math.max(0, pending - count(siblings, (pod) => cluster.isPredicted(pod)));
     }
 
+    /** The pod must be in a crowded domain. */
+    function moveOf(pod: Pod, floors: readonly Floor[]): Move {
+      const node = cluster.nodeOf(pod)!;
+      const spreads = floors.map(({ spread }) => spread);
+      const broken = floors.filter((floor) => excessAt(node, floor) > 0);
+      const { spread, fewest } = broken[0]!;
+      const counts = `${spread.tally.at(node)} pods against ${fewest} in the emptiest domain`;
+      return {
+        kind: 'move',
+        pod,
+        reason: `is in ${spread.describe(node)}, with ${counts} (maxSkew ${spread.constraint.maxSkew})`,
+        whyNoGain: (to) =>
+          spreads.some((it) => it.isImprovedBy(node, to)) ? worsened(spreads, node, to) : 'does not lower the skew',
+        mayStayPending: !topologyBalanceNodeFit && broken.some((floor) => floor.spread.constraint.hard),
+      };
+    }
+
     function* balance(group: readonly Pod[]): Proposals {
       const spreads = spreadsOf(group[0]!);
       let pending = topologyBalanceNodeFit ? 0 : countUnseated(group);
@@ -119,18 +136,7 @@ export const topologySpread = defineStrategy({
       const byNode = groupBy(ranked.reverse(), ({ pod }) => cluster.nodeOf(pod)!);
       const donors = [...byNode].map(([node, pods]) => ({ node, pods }));
       for (let donor = mostCrowded(donors, floors); donor; donor = mostCrowded(donors, floors)) {
-        const { node } = donor;
-        const broken = floors.filter((floor) => excessAt(node, floor) > 0);
-        const { spread, fewest } = broken[0]!;
-        const counts = `${spread.tally.at(node)} pods against ${fewest} in the emptiest domain`;
-        const landings = yield {
-          kind: 'move',
-          pod: donor.pods.pop()!.pod,
-          reason: `is in ${spread.describe(node)}, with ${counts} (maxSkew ${spread.constraint.maxSkew})`,
-          whyNoGain: (to) =>
-            spreads.some((it) => it.isImprovedBy(node, to)) ? worsened(spreads, node, to) : 'does not lower the skew',
-          mayStayPending: !topologyBalanceNodeFit && broken.some((floor) => floor.spread.constraint.hard),
-        };
+        const landings = yield moveOf(donor.pods.pop()!.pod, floors);
         if (landings?.length === 0) pending++;
         if (landings) floors = floorsOf(spreads, pending);
       }
@@ -150,6 +156,12 @@ export const topologySpread = defineStrategy({
         return floors.some((floor) => excessAt(cluster.nodeOf(pod)!, floor) > 0)
           ? 'is in a crowded domain, but other pods move'
           : 'is in no domain that exceeds maxSkew';
+      },
+      // The scheduler itself keeps a replacement out of a domain that a hard constraint finds crowded.
+      sureMoveOf(pod) {
+        const floors = floorsOf(spreadsOf(pod));
+        const breaksHard = floors.some((it) => it.spread.constraint.hard && excessAt(cluster.nodeOf(pod)!, it) > 0);
+        return breaksHard ? moveOf(pod, floors) : undefined;
       },
       guard: ({ pod, from, to }) =>
         pod.spec.spread.length > 0 && run.inScope(pod) ? worsened(spreadsOf(pod), from, to) : undefined,

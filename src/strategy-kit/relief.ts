@@ -7,7 +7,7 @@ import { ChainSearch, type Chain, type Site } from './chains.ts';
 import { spotsOn, survey, type Measurement, type Spot } from './hot-spots.ts';
 import type { Move, Proposals, Run } from './strategy.ts';
 import { formatPercent } from './usage.ts';
-import { fewestVictims, toVictims } from './victims.ts';
+import { fewestVictims, sharedVictims, toVictims, type Victim } from './victims.ts';
 
 const NO_SAMPLE: Objection = { rule: 'unpredictable', reason: 'has no usage sample' };
 const STRANDED: Objection = {
@@ -153,7 +153,7 @@ export class Relief {
       // A query says nothing of single pods, so only the limit tells when to stop.
       if (this.#measurement.usage.basis === 'Prometheus') return this.#isAtLimit(node) ? [] : untried.slice(0, 1);
       const excess = band.high.resources.map((resource, i) => band.high.excess(node, resource) - promised[i]!);
-      return fewestVictims(untried, excess);
+      return this.#choose(node, untried, excess);
     };
     for (let chosen = choose(); chosen.length > 0; chosen = choose()) {
       // Those that cannot go are settled first, since the choice of the others hangs on them.
@@ -166,6 +166,25 @@ export class Relief {
         else if (blocked.length === 0) break;
       }
     }
+  }
+
+  /** Pods that a later strategy would move anyway cost nothing. One goes at a time, as each may be the last such. */
+  #choose(node: Node, victims: readonly Victim[], excess: readonly number[]): Victim[] {
+    const usual = fewestVictims(victims, excess);
+    const goingAnyway = new Set(usual.length > 0 ? victims.filter(({ pod }) => this.#run.isWantedLater(pod)) : []);
+    const shareAmong = (among: readonly Victim[]): Victim[] | undefined => {
+      const shared = sharedVictims(among, excess, usual, goingAnyway);
+      const blocked = shared?.filter(({ pod }) => this.#run.objectionTo(this.#moveOf(pod), 'now')) ?? [];
+      return blocked.length > 0 ? shareAmong(among.filter((victim) => !blocked.includes(victim))) : shared;
+    };
+    const shared = goingAnyway.size > 0 ? shareAmong(victims) : undefined;
+    return shared && this.#mayAllLeave(node, shared) ? shared.slice(0, 1) : usual;
+  }
+
+  #mayAllLeave(node: Node, victims: readonly Victim[]): boolean {
+    const moves = victims.map(({ pod }) => this.#moveOf(pod));
+    const isWithinLimit = (this.#taken.get(node) ?? 0) + moves.length <= this.#mostPerNode;
+    return isWithinLimit && this.#run.affordable([moves], 'now').length > 0;
   }
 
   #noteTaken(node: Node): void {

@@ -82,6 +82,8 @@ export interface Run {
   isCandidate(pod: Pod): boolean;
   /** By namespace and name. */
   candidates(): Pod[];
+  /** Whether a later strategy would move the pod anyway, or one just like it. To move it now spares that eviction. */
+  isWantedLater(pod: Pod): boolean;
   /** What would stop the move before its landing is even asked about. */
   objectionTo(move: Move, horizon: Horizon): Objection | undefined;
   /** The groups that the limits and the workloads could let go whole, each after those before it. */
@@ -145,6 +147,8 @@ export interface Pass {
   propose(): Proposals;
   /** Why a candidate might not be proposed. It must not change what the strategy does. */
   whyNotWanted(pod: Pod): string;
+  /** The move that it would propose for a candidate now, if every landing that the pod can get is a gain. */
+  sureMoveOf?(pod: Pod): Move | undefined;
   /** What another strategy's move would spoil for this one. Asked as a `LandingTest` is. */
   guard?(move: OthersMove): string | undefined;
   readonly gauge?: Gauge;

@@ -1,5 +1,6 @@
 // Chooses the pods that bring one node under its target.
 import type { Cluster } from '../model/cluster.ts';
+import { count, sum } from '../model/collections.ts';
 import { amountOf, type Pod } from '../model/pod.ts';
 import { byImportance, byQos, cheapestFirst } from './cost.ts';
 import type { Usage } from './usage.ts';
@@ -20,10 +21,10 @@ export function fewestVictims(victims: readonly Victim[], excess: readonly numbe
   const missing = [...excess];
   /** What a victim frees of `most`, as shares of the excess. */
   const share = ({ frees }: Victim, most?: readonly number[]) => {
-    let sum = 0;
+    let total = 0;
     for (let i = 0; i < frees.length; i++)
-      if (excess[i]! > 0) sum += Math.max(0, Math.min(frees[i]!, most?.[i] ?? Infinity)) / excess[i]!;
-    return sum;
+      if (excess[i]! > 0) total += Math.max(0, Math.min(frees[i]!, most?.[i] ?? Infinity)) / excess[i]!;
+    return total;
   };
   const shift = ({ frees }: Victim, sign: number) => frees.forEach((amount, i) => (missing[i]! += sign * amount));
 
@@ -51,6 +52,30 @@ export function fewestVictims(victims: readonly Victim[], excess: readonly numbe
     return isNeeded;
   });
   return needed.reverse();
+}
+
+/**
+ * Victims that do what `usual` does with the help of pods that would go anyway, which come first.
+ * Returns nothing unless fewer of the others go. No victim is more important than one of `usual`.
+ */
+export function sharedVictims(
+  victims: readonly Victim[],
+  excess: readonly number[],
+  usual: readonly Victim[],
+  goingAnyway: ReadonlySet<Victim>,
+): Victim[] | undefined {
+  const topTier = Math.max(...usual.map(({ tier }) => tier));
+  const allowed = victims.filter(({ tier }) => tier <= topTier);
+  const isFree = (victim: Victim) => goingAnyway.has(victim);
+  const isCostly = (victim: Victim) => !goingAnyway.has(victim);
+  const leftAfter = (chosen: readonly Victim[]) =>
+    excess.map((amount, i) => amount - sum(chosen, ({ frees }) => frees[i]!));
+
+  const free = allowed.filter(isFree);
+  const costly = fewestVictims(allowed.filter(isCostly), leftAfter(free));
+  const shared = [...fewestVictims(free, leftAfter(costly)), ...costly];
+  const isEnough = leftAfter(shared).every((amount) => amount <= 0);
+  return isEnough && costly.length < count(usual, isCostly) ? shared : undefined;
 }
 
 /** The cheapest first. */

@@ -448,6 +448,36 @@ testPlans(
   },
 );
 
+// n1 is 1.4 cores over its target. Of the small pods, only those of web are crowded.
+const crowdedZone = (web) => [
+  zones('a', 'b', 'b'),
+  workload('big', on('n1', 3), { cpu: 1 }),
+  workload('other', on('n1', 2), { cpu: 0.5 }),
+  workload('web', on('n1', 2), { cpu: 0.5, spec: spreads(hard('web')), ...web }),
+];
+const lowThenSpread = (spread = {}) => ({ ...low({ targetThresholds: { cpu: 45 } }), [SPREAD]: spread });
+
+testPlans(
+  'one move for both LowNodeUtilization and a spread',
+  { top: LIFTED, plugins: lowThenSpread(), given: crowdedZone() },
+  {
+    'a pod that the spread would move anyway spares another': { goes: ['big-0', 'web-0'] },
+    'not if it is more important than the pod that it would spare': {
+      given: crowdedZone({ priority: 100 }),
+      goes: ['big-0', 'other-0', 'web-0'],
+    },
+    'not if the spread leaves it alone': {
+      plugins: lowThenSpread({ labelSelector: { matchLabels: { app: 'big' } } }),
+      goes: ['big-0', 'other-0'],
+    },
+    'not if the constraint is soft, since the replacement might stay in the zone': {
+      plugins: lowThenSpread({ constraints: ['ScheduleAnyway'] }),
+      given: crowdedZone({ spec: spreads(soft('web')) }),
+      goes: ['big-0', 'other-0', 'web-0'],
+    },
+  },
+);
+
 testPlans(
   'strategies together',
   { top: LIFTED },
