@@ -1,17 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { plural } from '../model/collections.ts';
 import type { Pod } from '../model/pod.ts';
 import type { Held, PlannedEviction, Rule } from '../plan/result.ts';
-import { ignoreBody, type Client } from '../http/client.ts';
+import { ignoreBody, PREFER_PROTOBUF, type Client } from '../http/client.ts';
 import { microTime } from './lease.ts';
 import { hasCode } from '../http/request-error.ts';
 import { pathOf } from '../wire/resources.ts';
 import { retrying } from '../http/retry.ts';
 
 const EVENTS = { apiVersion: 'events.k8s.io/v1', plural: 'events' };
-const CONCURRENCY = 4;
 const MOST_FAILURES_IN_A_ROW = 8;
 const MAX_NOTE_BYTES = 1000;
 const NOTIFIED_RULES: readonly Rule[] = ['total-limit', 'node-limit', 'namespace-limit', 'disruption-budget'];
@@ -21,7 +20,7 @@ const MOST_NOTIFIED_HOLDS = 100;
 export class Events {
   readonly #client: Client;
   readonly #signal: AbortSignal;
-  readonly #limit = pLimit(CONCURRENCY);
+  readonly #limit: LimitFunction;
   readonly #sending: Promise<void>[] = [];
   readonly #instance = `deschedule-${hostname()}`.slice(0, 128);
   #lost = 0;
@@ -31,6 +30,7 @@ export class Events {
   constructor(client: Client, signal: AbortSignal) {
     this.#client = client;
     this.#signal = signal;
+    this.#limit = pLimit(Math.ceil(client.usefulConcurrency / 2));
   }
 
   evicted({ pod, kind, strategy, reason }: PlannedEviction): void {
@@ -80,6 +80,8 @@ export class Events {
       action: 'create events.events.k8s.io',
       method: 'POST',
       path: pathOf(EVENTS, namespace),
+      // The reply is the Event again, which costs the server less as protobuf.
+      headers: PREFER_PROTOBUF,
       body,
       signal,
     } as const;

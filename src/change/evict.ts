@@ -18,7 +18,8 @@ export interface Victim {
   readonly pod: Pod;
   /** A DELETE with no grace period instead of an eviction. */
   readonly isForced: boolean;
-  readonly mayHaveBudget: boolean;
+  /** Read the pod before the request, and do not only rely on the request's preconditions. */
+  readonly needsLook: boolean;
   /** It must not go once it is back in its ReplicaSet, which may then delete the replacement. */
   readonly isDetached?: boolean;
   /** Such as "default/PodLifeTime", for the audit log. */
@@ -60,10 +61,9 @@ class Eviction {
   }
 
   async run(): Promise<Verdict | undefined> {
-    const { pod, mayHaveBudget } = this.#victim;
+    const { pod, needsLook } = this.#victim;
     // The listed resourceVersion, as a precondition, proves without a look that the pod is unchanged.
-    // But the server spends a budget before it checks preconditions.
-    let state = mayHaveBudget || !pod.resourceVersion ? LOOK : send(pod.resourceVersion);
+    let state = needsLook || !pod.resourceVersion ? LOOK : send(pod.resourceVersion);
     while (state.name !== 'done') {
       if (state.name === 'look') state = await this.#look();
       else if (state.name === 'send') state = await this.#send(state.resourceVersion);

@@ -1,5 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
+import { urlToHttpOptions } from 'node:url';
 import { VERSION } from '../version.ts';
 import { PROTOBUF } from '../wire/protobuf.ts';
 import { objectReader, readBody, type BodyReader } from './body.ts';
@@ -52,6 +53,9 @@ type ReaderFor<T> = (isProtobuf: boolean) => BodyReader<T>;
 
 export const PREFER_PROTOBUF = { accept: `${PROTOBUF}, application/json` };
 
+const CONCURRENCY = { least: 8, most: 32 };
+const USUAL_REPLY_SECONDS = 0.1;
+
 function whenConnected(outgoing: http.ClientRequest, notify: () => void): void {
   outgoing.on('socket', (socket) => {
     if (outgoing.reusedSocket) notify();
@@ -65,7 +69,10 @@ function whenConnected(outgoing: http.ClientRequest, notify: () => void): void {
 export class Client {
   /** For reports: the context and the server's origin, which holds no password. */
   readonly name: string;
+  /** How many requests of one sort are worth having under way at once. More would only wait for the rate limit. */
+  readonly usefulConcurrency: number;
   readonly #endpoint: Endpoint;
+  readonly #origin: http.RequestOptions;
   readonly #silenceMs: number;
   readonly #takeTurn: (signal: AbortSignal) => Promise<void>;
   readonly #clock = new ServerClock();
@@ -73,7 +80,12 @@ export class Client {
   constructor(endpoint: Endpoint, { qps, burst, silenceMs }: Pace) {
     const { context, url } = endpoint;
     this.name = context ? `${context} (${url.origin})` : url.origin;
+    this.usefulConcurrency = Math.min(
+      CONCURRENCY.most,
+      Math.max(CONCURRENCY.least, Math.ceil(qps * USUAL_REPLY_SECONDS)),
+    );
     this.#endpoint = endpoint;
+    this.#origin = urlToHttpOptions(url);
     this.#silenceMs = silenceMs;
     this.#takeTurn = rateLimiter(qps, burst);
   }
@@ -156,7 +168,11 @@ export class Client {
   #open({ method, path, body, headers }: Request, credential: Credential | undefined, silenceMs: number) {
     const { url, disableCompression } = this.#endpoint;
     const payload = typeof body === 'object' ? JSON.stringify(body) : body;
-    const outgoing = (url.protocol === 'http:' ? http : https).request(url, {
+    const { hostname, port, auth } = this.#origin;
+    const outgoing = (url.protocol === 'http:' ? http : https).request({
+      hostname,
+      port,
+      auth,
       method,
       path: url.pathname.replace(/\/$/, '') + path,
       agent: credential?.agent,

@@ -84,6 +84,11 @@ export class Watch<K extends WatchedKind> {
     this.resourceVersion = settings.from.resourceVersion;
   }
 
+  /** Absent if it watches the whole cluster. */
+  get namespace(): string | undefined {
+    return this.#settings.from.namespace;
+  }
+
   /** Changes are arriving as they happen, or within a second or two. */
   get isConnected(): boolean {
     return (

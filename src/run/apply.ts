@@ -15,10 +15,11 @@ import { Surge } from './surge.ts';
 import { until } from './waiting.ts';
 
 /**
- * Replacements are predicted in the plan's order, so only a few evictions may overtake each other.
- * More at once would gain nothing at the default rate limit.
+ * Replacements are predicted in the plan's order, and until the first is seen nothing else keeps moves in that order.
+ * So a run begins with few evictions at once, and adds one for every four that are over.
  */
-const CONCURRENCY = 8;
+const FIRST_CONCURRENCY = 8;
+const TURNS_PER_WIDENING = 4;
 /** How long a move waits for the replacement of the one before it to be made, once any has been, and until then. */
 const LONGEST_TURN_MS = 1000;
 const LONGEST_FIRST_TURN_MS = 250;
@@ -66,12 +67,16 @@ export class Application {
   /** Resolves once every pod has had its turn. Surges go on after that, and the ledger waits for them. */
   async apply(evictions: readonly PlannedEviction[]): Promise<void> {
     this.#run.ledger.plan(evictions);
-    await pLimit(CONCURRENCY).map(withProbesFirst(evictions, this.#landings), (eviction) => {
+    const limit = pLimit(FIRST_CONCURRENCY);
+    let turnsOver = 0;
+    await limit.map(withProbesFirst(evictions, this.#landings), async (eviction) => {
       const turn = this.#takeTurn(eviction);
       this.#turns.set(eviction.pod.uid, turn);
       if (eviction.budget) this.#lastTurnUnderBudget.set(eviction.budget, turn);
       if (eviction.kind === 'move') this.#lastMove = eviction;
-      return turn;
+      await turn;
+      const widened = FIRST_CONCURRENCY + Math.floor(++turnsOver / TURNS_PER_WIDENING);
+      limit.concurrency = Math.min(widened, this.#run.client.usefulConcurrency);
     });
   }
 
@@ -140,13 +145,15 @@ export class Application {
 
   async #evict(eviction: PlannedEviction): Promise<Verdict> {
     const { pod, kind, budget, profile, strategy } = eviction;
+    // The server spends a budget before it checks preconditions, so they must be known to hold.
+    const needsLook = !!budget && !this.#run.follower.showsUnchanged(pod);
     const verdict = await evict(
       {
         ...this.#run.evictionSettings,
         podLag: this.#run.stock.lists.get('Pod')?.lag,
         veto: () => this.#veto(eviction),
       },
-      { pod, isForced: kind === 'force-delete', mayHaveBudget: !!budget, triggeredBy: `${profile}/${strategy}` },
+      { pod, isForced: kind === 'force-delete', needsLook, triggeredBy: `${profile}/${strategy}` },
     );
     const goesOnInBackground =
       verdict?.cause === EVACUATING &&

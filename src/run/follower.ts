@@ -41,6 +41,8 @@ export class Follower {
   readonly #failure = new AbortController();
   /** Pods that we evicted and have not seen terminating, with when, oldest first. */
   readonly #unseen = new Map<Pod, number>();
+  /** The pod watches that have shown one of our own evictions, and so all that came before it. */
+  readonly #proven = new Set<Watch<'Pod'>>();
   #connectedAt = 0;
   #heardAt = 0;
   #isCatchingUp = true;
@@ -56,6 +58,7 @@ export class Follower {
     const onConnected = () => {
       this.#connectedAt = this.#heardAt = performance.now();
       this.#isCatchingUp = true;
+      this.#proven.clear();
     };
     const common = { client, signal: this.#closing.signal, onConnected };
     this.#podWatches = lists
@@ -84,6 +87,12 @@ export class Follower {
     this.#unseen.set(pod, performance.now());
   }
 
+  /** Whether the pod is as it was listed, by a watch that is known to have caught up. */
+  showsUnchanged(listed: Pod): boolean {
+    const isUnchanged = this.#live.pod(listed)?.resourceVersion === listed.resourceVersion;
+    return isUnchanged && this.#checkCurrent() && this.#proven.has(this.#watchOf(listed));
+  }
+
   /** Resolves once the live cluster can be trusted, or `stop` is aborted. `stop` must follow `broken`. */
   async whenCurrent(stop: AbortSignal): Promise<void> {
     await until(() => this.#checkCurrent(), { forMs: Infinity, signal: stop, everyMs: 2 });
@@ -95,6 +104,10 @@ export class Follower {
 
   get #watches() {
     return [...this.#podWatches, ...this.#nodeWatches];
+  }
+
+  #watchOf(pod: Pod): Watch<'Pod'> {
+    return this.#podWatches.find(({ namespace = pod.namespace }) => namespace === pod.namespace)!;
   }
 
   #checkCurrent(): boolean {
@@ -118,6 +131,7 @@ export class Follower {
     for (const [pod, evictedAt] of this.#unseen) {
       if (!this.#live.hasLeft(pod)) return evictedAt;
       this.#unseen.delete(pod);
+      this.#proven.add(this.#watchOf(pod));
     }
     return undefined;
   }

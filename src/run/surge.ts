@@ -35,7 +35,7 @@ export async function evictDetached(run: Run, pod: Pod, owner: Owner, state: Own
   };
   const settings = { ...run.evictionSettings, veto };
   for (let attempt = 0; ; attempt++) {
-    const verdict = await evict(settings, { pod, isForced: false, mayHaveBudget: true, isDetached: true, triggeredBy });
+    const verdict = await evict(settings, { pod, isForced: false, needsLook: true, isDetached: true, triggeredBy });
     // A budget takes a moment to count the replacement.
     const mayPassSoon = verdict?.cause === 'disruption-budget' || verdict?.cause === 'stale-budget';
     if (!mayPassSoon || attempt >= MOST_ATTEMPTS) return verdict;

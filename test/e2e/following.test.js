@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Kubelets } from '../support/kubelets.js';
 import { describeOnCluster } from '../support/needs.js';
-import { ballast, DAY, node, nodes, pod, policy, TAINTS } from '../support/objects.js';
+import { ballast, budget, DAY, node, nodes, pod, policy, TAINTS, workload } from '../support/objects.js';
 import { waitFor, withResolvers } from '../support/processes.js';
 import { atFirst, FaultProxy } from '../support/proxy.js';
 import { times } from '../support/random.js';
@@ -74,6 +74,47 @@ describeOnCluster('following the cluster', (plane) => {
     ['filled', () => plane.etcd.put(times(3, (i) => ballast(`n${i + 1}`, 8, { namespace: 'apps' })))],
   ])('nothing more goes once all nodes are %s', async (_, change) => {
     expect(await midRun(change)).toEqual(skipped('landing-lost'));
+  });
+
+  test("the room that is left must do for the pod's template, if that asks for more than the pod", async () => {
+    const [shrunk, template] = [{ cpu: 0.1 }, { cpu: 0.5 }];
+    const gate = withResolvers();
+    await plane.load(
+      nodes(1),
+      times(AT_ONCE, (i) => workload(`first${i}`, ['n1'], { age: 2 * DAY, cpu: 0 })),
+      workload('resized', [['n1', shrunk]], { age: 2 * DAY, ...template }),
+    );
+    const proxy = await FaultProxy.start(plane, { [EVICTION]: (call) => gate.promise.then(() => call.forward()) });
+    const running = proxy.deschedule(OLD);
+    await waitFor('evictions', () => proxy.matching(EVICTION).length === AT_ONCE);
+    await plane.etcd.put([ballast('n1', 7.7, { namespace: 'apps' })]);
+    await sleep(700);
+    gate.resolve();
+    expect(outcomes((await running).report)['resized-0']).toBe('not-attempted: landing-lost');
+  });
+
+  test('a pod under a budget is read first only until the watch has shown an eviction, or if it has changed', async () => {
+    await plane.load(
+      nodes(2),
+      workload(
+        'web',
+        times(4, () => 'n1'),
+        { age: 2 * DAY },
+      ),
+      budget('web', 4, { healthy: 5 }),
+    );
+    const proxy = await FaultProxy.start(plane, {
+      async [EVICTION](call, earlier) {
+        const reply = await call.upstream();
+        const metadata = { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } };
+        if (earlier === 0) await plane.api('PATCH', '/api/v1/namespaces/apps/pods/web-2', { metadata });
+        await sleep(700);
+        call.reply(reply);
+      },
+    });
+    const { report } = await proxy.deschedule({ ...OLD, maxUnavailablePerWorkload: '100%' });
+    expect(tally(report)).toEqual({ evicted: 3, 'not-attempted: changed': 1 });
+    expect(proxy.matching('get pods').map(({ name }) => name)).toEqual(['web-0', 'web-2']);
   });
 
   test('a change is seen even if the watch broke just before it', async () => {

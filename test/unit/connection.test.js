@@ -101,7 +101,7 @@ describe('credentials that expire', () => {
     return async (seconds) => {
       vi.advanceTimersByTime(seconds * 1000);
       await expect(client.json({ action: 'ask', path: '/', signal })).rejects.toThrow('this test sends nothing');
-      return request.mock.lastCall[1].headers.authorization;
+      return request.mock.lastCall[0].headers.authorization;
     };
   }
 
