@@ -50,6 +50,11 @@ export class Cluster {
     return this.#placement.steered;
   }
 
+  /** The same by node index, as 1 or 0. */
+  get steeringTaints(): ArrayLike<number> {
+    return this.#placement.steeringTaints;
+  }
+
   node(name: string): Node | undefined {
     return this.#placement.nodesByName.get(name);
   }

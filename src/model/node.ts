@@ -72,3 +72,12 @@ export const selects = ({ selector, terms }: NodeSelection, node: Node): boolean
 
 export const preferenceFor = (preferences: NodePreferences, node: Node): number =>
   preferences.reduce((sum, { weight, term }) => (matchesTerm(term, node) ? sum + weight : sum), 0);
+
+/** Some nodes, each by its index. A loop over these is several times quicker than one over the nodes themselves. */
+export type NodeIndexes = Int32Array;
+
+export function indexesOf(nodes: readonly Node[]): NodeIndexes {
+  const indexes = new Int32Array(nodes.length);
+  for (let i = 0; i < indexes.length; i++) indexes[i] = nodes[i]!.index;
+  return indexes;
+}

@@ -54,6 +54,8 @@ export class Placement {
   readonly #podsOn: Pod[][];
   readonly #watchers: Watcher[] = [];
   readonly steered = new Set<Node>();
+  /** The same by node index, as 1 or 0. */
+  readonly steeringTaints: Uint8Array;
   #versions = 0;
   #undo?: (() => void)[];
 
@@ -62,6 +64,7 @@ export class Placement {
     const length = pods.reduce((highest, { id }) => Math.max(highest, id), -1) + 1;
     this.firstPredictedId = length;
     this.nodesByName = new Map(nodes.map((node) => [node.name, node]));
+    this.steeringTaints = new Uint8Array(nodes.length);
     this.#podsOn = nodes.map(() => []);
     this.#presence = Array.from({ length }, () => Presence.absent);
     this.#nodeOf = Array.from({ length });
@@ -134,12 +137,14 @@ export class Placement {
   /** Gives a node the steering taint. */
   steer(node: Node): void {
     if (this.steered.has(node)) return;
-    this.steered.add(node);
-    this.#changed(() => this.steered.delete(node));
+    this.#setSteered(node, true);
+    this.#changed(() => this.#setSteered(node, false));
   }
 
   unsteer(node: Node): void {
-    if (this.steered.delete(node)) this.#changed(() => this.steered.add(node));
+    if (!this.steered.has(node)) return;
+    this.#setSteered(node, false);
+    this.#changed(() => this.#setSteered(node, true));
   }
 
   /** Ties a change made elsewhere to the current attempt, if there is one. */
@@ -157,6 +162,12 @@ export class Placement {
     if (keep(result)) for (const step of steps) outer?.push(step);
     else for (const step of steps.reverse()) step();
     return result;
+  }
+
+  #setSteered(node: Node, isSteered: boolean): void {
+    if (isSteered) this.steered.add(node);
+    else this.steered.delete(node);
+    this.steeringTaints[node.index] = Number(isSteered);
   }
 
   #changed(undo: () => void): void {

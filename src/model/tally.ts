@@ -1,10 +1,11 @@
 import { increment } from './collections.ts';
-import type { Node } from './node.ts';
+import type { Node, NodeIndexes } from './node.ts';
 
 /** The nodes grouped by a value, such as that of a label. A domain is a small number, and -1 for a node without one. */
 export class Topology {
   readonly values: readonly string[];
   readonly #domains: Int32Array;
+  #zeros?: Int32Array;
 
   constructor(nodes: readonly Node[], valueOf: (node: Node) => string | undefined) {
     const ids = new Map<string, number>();
@@ -20,6 +21,38 @@ export class Topology {
   domainOf(node: Node): number {
     return this.#domains[node.index]!;
   }
+
+  domainAt(index: number): number {
+    return this.#domains[index]!;
+  }
+
+  /** How many domains these nodes are in. Those without one count as one more. */
+  countDomains(nodes: NodeIndexes): number {
+    const seen = new Uint8Array(this.values.length + 1);
+    let domains = 0;
+    for (let i = 0; i < nodes.length; i++) {
+      const slot = this.#domains[nodes[i]!]! + 1;
+      if (!seen[slot]) domains++;
+      seen[slot] = 1;
+    }
+    return domains;
+  }
+
+  /** The count of each node's domain. */
+  countsAt(nodes: NodeIndexes, counts: ReadonlyMap<number, number>): Int32Array {
+    const byDomain = (this.#zeros ??= new Int32Array(this.values.length + 1));
+    for (const [domain, count] of counts) byDomain[domain + 1] = count;
+    const found = this.lookUp(nodes, byDomain);
+    for (const domain of counts.keys()) byDomain[domain + 1] = 0;
+    return found;
+  }
+
+  /** The same from an array, which has each count at the domain plus one. */
+  lookUp(nodes: NodeIndexes, byDomain: Int32Array): Int32Array {
+    const found = new Int32Array(nodes.length);
+    for (let i = 0; i < found.length; i++) found[i] = byDomain[this.#domains[nodes[i]!]! + 1]!;
+    return found;
+  }
 }
 
 /** How many pods of some set each domain holds. */
@@ -27,6 +60,7 @@ export interface Count {
   readonly total: number;
   /** The count of the node's domain. */
   at(node: Node): number;
+  atEach(nodes: NodeIndexes): Int32Array;
   covers(node: Node): boolean;
 }
 
@@ -51,6 +85,10 @@ export class Tally implements Count {
   at(node: Node): number {
     const domain = this.topology.domainOf(node);
     return this.#dense ? this.#dense[domain + 1]! : (this.counts.get(domain) ?? 0);
+  }
+
+  atEach(nodes: NodeIndexes): Int32Array {
+    return this.#dense ? this.topology.lookUp(nodes, this.#dense) : this.topology.countsAt(nodes, this.counts);
   }
 
   covers(node: Node): boolean {
@@ -89,6 +127,12 @@ export class Difference implements Count {
   at(node: Node): number {
     const whole = this.#whole.at(node);
     return whole === 0 ? 0 : whole - this.#part.at(node);
+  }
+
+  atEach(nodes: NodeIndexes): Int32Array {
+    const [counts, part] = [this.#whole.atEach(nodes), this.#part.atEach(nodes)];
+    for (let i = 0; i < counts.length; i++) counts[i]! -= part[i]!;
+    return counts;
   }
 
   covers(node: Node): boolean {

@@ -42,7 +42,12 @@ export function createLookups(cluster: Cluster) {
       includes: (spec) => (spec.priority ?? 0) >= priority,
     })),
     scoringRequest: memo((resource: string): Measure => ({ ofSpec: (spec) => spec.scoringRequests[resource]! })),
-    nodesWithImage: memo((name: string) => new Set(inventory.images.get(name)?.nodes), CACHED_RULES),
+    nodesWithImage: memo((name: string) => {
+      const holders = new Set(inventory.images.get(name)?.nodes);
+      const byIndex = new Uint8Array(nodes.length);
+      for (const holder of holders) byIndex[cluster.node(holder)!.index] = 1;
+      return { count: holders.size, byIndex };
+    }, CACHED_RULES),
     portUsers: portUsersIn(cluster),
     spreads: new SpreadCounts(cluster),
     podTerms: new PodTerms(cluster),

@@ -6,7 +6,7 @@ import { tolerates } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import type { SchedulerProfile } from './config.ts';
 import type { Filter, Scorer } from './plugin.ts';
-import { range, scoresOf } from './scores.ts';
+import { addWeighted, range, valuesAt } from './scores.ts';
 
 const CORDON = { key: 'node.kubernetes.io/unschedulable', value: '', effect: 'NoSchedule' };
 const STEERING = { key: STEERING_TAINT, value: '', effect: 'PreferNoSchedule' };
@@ -50,27 +50,34 @@ export const portFilter: Filter = ({ pod, view, lookups }) => {
       : undefined;
 };
 
-function shareOfLargest(raw: Float64Array): Float64Array | undefined {
-  const { max } = range(raw);
-  return max > 0 ? raw.map((value) => Math.floor((100 * value) / max)) : undefined;
+/** Changes the values in place. Returns nothing if all are zero. */
+function toShareOfLargest(values: Float64Array, how: 'more is better' | 'more is worse'): Float64Array | undefined {
+  const { max } = range(values);
+  if (max <= 0) return undefined;
+  const isReversed = how === 'more is worse';
+  for (let i = 0; i < values.length; i++) {
+    const share = Math.floor((100 * values[i]!) / max);
+    values[i] = isReversed ? 100 - share : share;
+  }
+  return values;
 }
 
 export const isSteerable = ({ spec }: Pod): boolean => !tolerates(spec.tolerations, STEERING);
 
-export const taintScore: Scorer = ({ pod, cluster: { steered }, lookups }, nodes) => {
-  const isSteered = steered.size > 0 && isSteerable(pod);
+export const taintScore: Scorer = ({ pod, cluster, lookups }, nodes) => {
+  const isSteered = cluster.steered.size > 0 && isSteerable(pod);
   if (!lookups.anySoftTaint && !isSteered) return undefined;
-  const others = lookups.softTaints(pod.spec.tolerations);
-  const untolerated = scoresOf(nodes, (node) => others[node.index]! + (isSteered && steered.has(node) ? 1 : 0));
-  return shareOfLargest(untolerated)?.map((share) => 100 - share);
+  const untolerated = valuesAt(nodes, lookups.softTaints(pod.spec.tolerations));
+  if (isSteered) addWeighted(untolerated, valuesAt(nodes, cluster.steeringTaints), 1);
+  return toShareOfLargest(untolerated, 'more is worse');
 };
 
 export const nodeAffinityScore: Scorer = ({ pod, profile, lookups }, nodes) => {
   const { preferences } = addedAffinity(profile);
   if (pod.spec.preferences.length + preferences.length === 0) return undefined;
-  const own = lookups.preference(pod.spec.preferences);
-  const added = lookups.preference(preferences);
-  return shareOfLargest(scoresOf(nodes, ({ index }) => own[index]! + added[index]!));
+  const liking = valuesAt(nodes, lookups.preference(pod.spec.preferences));
+  addWeighted(liking, valuesAt(nodes, lookups.preference(preferences)), 1);
+  return toShareOfLargest(liking, 'more is better');
 };
 
 const MIB = 2 ** 20;
@@ -81,14 +88,15 @@ export const imageScore: Scorer = ({ pod, cluster, lookups }, nodes) => {
   const present = names.flatMap((name) => {
     const size = cluster.inventory.images.get(name)?.size;
     if (size === undefined) return [];
-    const holders = lookups.nodesWithImage(name);
-    return [{ holders, worth: Math.trunc(size * (holders.size / cluster.nodes.length)) }];
+    const { count, byIndex } = lookups.nodesWithImage(name);
+    return [{ holders: byIndex, worth: Math.trunc(size * (count / cluster.nodes.length)) }];
   });
   if (present.length === 0) return undefined;
   const low = 23 * MIB;
   const high = 1000 * MIB * names.length;
-  return scoresOf(nodes, (node) => {
-    const sum = present.reduce((total, { holders, worth }) => (holders.has(node.name) ? total + worth : total), 0);
-    return Math.floor((100 * (Math.min(high, Math.max(low, sum)) - low)) / (high - low));
-  });
+  const scores = new Float64Array(nodes.length);
+  for (const { holders, worth } of present) addWeighted(scores, valuesAt(nodes, holders), worth);
+  for (let i = 0; i < scores.length; i++)
+    scores[i] = Math.floor((100 * (Math.min(high, Math.max(low, scores[i]!)) - low)) / (high - low));
+  return scores;
 };

@@ -1,5 +1,5 @@
 import type { Cluster } from '../model/cluster.ts';
-import type { Node } from '../model/node.ts';
+import type { Node, NodeIndexes } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import type { View } from '../model/view.ts';
 import type { SchedulerProfile } from './config.ts';
@@ -21,4 +21,4 @@ export type NodeTest = (node: Node) => string | undefined;
 export type Filter = (cycle: Cycle) => NodeTest | undefined;
 
 /** Gives each node 0 to 100. Returns nothing if every node would get the same. */
-export type Scorer = (cycle: Cycle, nodes: readonly Node[]) => Float64Array | undefined;
+export type Scorer = (cycle: Cycle, nodes: NodeIndexes) => Float64Array | undefined;

@@ -1,6 +1,6 @@
 import type { Count } from '../model/tally.ts';
 import type { Filter, Scorer } from './plugin.ts';
-import { range } from './scores.ts';
+import { addWeighted, range } from './scores.ts';
 
 const occupied = (count: Count) => count.total > 0;
 
@@ -42,8 +42,10 @@ export const podAffinityScore: Scorer = ({ pod, view, profile, lookups: { podTer
   const pulls = [...own, ...others].filter(({ weight, count }) => weight !== 0 && occupied(count));
   if (pulls.length === 0) return undefined;
 
-  const raw = new Float64Array(nodes.length);
-  for (const { weight, count } of pulls) for (let i = 0; i < raw.length; i++) raw[i]! += weight * count.at(nodes[i]!);
-  const { min, max } = range(raw);
-  return max > min ? raw.map((value) => Math.trunc(100 * ((value - min) / (max - min)))) : undefined;
+  const scores = new Float64Array(nodes.length);
+  for (const { weight, count } of pulls) addWeighted(scores, count.atEach(nodes), weight);
+  const { min, max } = range(scores);
+  if (max === min) return undefined;
+  for (let i = 0; i < scores.length; i++) scores[i] = Math.trunc(100 * ((scores[i]! - min) / (max - min)));
+  return scores;
 };

@@ -1,7 +1,7 @@
+import type { NodeIndexes } from '../model/node.ts';
 import { amountOf } from '../model/pod.ts';
 import type { SchedulerProfile } from './config.ts';
 import type { Cycle, Filter, Scorer } from './plugin.ts';
-import { scoresOf } from './scores.ts';
 
 const ALWAYS_SCORED = ['cpu', 'memory', 'ephemeral-storage'];
 
@@ -47,40 +47,46 @@ function alongShape(shape: SchedulerProfile['scoring']['shape'], utilization: nu
 
 export const fitScore: Scorer = (cycle, nodes) => {
   const { type, resources, shape } = cycle.profile.scoring;
-  const gauges = resources.flatMap(({ name, weight }) =>
-    gauge(cycle, name, true).map(({ amount, used, room }) => ({ amount, used, room, weight })),
-  );
   const least = type === 'LeastAllocated';
   const shaped = type === 'RequestedToCapacityRatio';
-  return scoresOf(nodes, ({ index }) => {
-    let sum = 0;
-    let weights = 0;
-    for (const { amount, used, room, weight } of gauges) {
-      const capacity = room[index]!;
-      if (capacity === 0) continue;
-      const requested = Math.min(capacity, used[index]! + amount);
-      const percent = Math.floor(((least ? capacity - requested : requested) * 100) / capacity);
-      const score = shaped ? alongShape(shape, percent) : percent;
-      if (shaped && score === 0) continue;
-      sum += score * weight;
-      weights += weight;
-    }
-    return weights && (shaped ? Math.round(sum / weights) : Math.floor(sum / weights));
-  });
+  const sums = new Float64Array(nodes.length);
+  const weights = new Float64Array(nodes.length);
+  for (const { name, weight } of resources)
+    for (const { amount, used, room } of gauge(cycle, name, true))
+      for (let i = 0; i < nodes.length; i++) {
+        const capacity = room[nodes[i]!]!;
+        if (capacity === 0) continue;
+        const requested = Math.min(capacity, used[nodes[i]!]! + amount);
+        const percent = Math.floor(((least ? capacity - requested : requested) * 100) / capacity);
+        const score = shaped ? alongShape(shape, percent) : percent;
+        if (shaped && score === 0) continue;
+        sums[i]! += score * weight;
+        weights[i]! += weight;
+      }
+  for (let i = 0; i < sums.length; i++)
+    if (weights[i]) sums[i] = shaped ? Math.round(sums[i]! / weights[i]!) : Math.floor(sums[i]! / weights[i]!);
+  return sums;
 };
 
-function balance(gauges: ReturnType<typeof gauge>, index: number, pods: 0 | 1, fractions: Float64Array): number {
-  let size = 0;
-  for (const { amount, used, room } of gauges)
-    if (room[index]) fractions[size++] = Math.min(1, (used[index]! + pods * amount) / room[index]);
-  let deviation = 0;
-  if (size === 2) deviation = Math.abs((fractions[0]! - fractions[1]!) / 2);
-  else if (size > 2) {
-    const all = fractions.subarray(0, size);
-    const mean = all.reduce((sum, fraction) => sum + fraction, 0) / size;
-    deviation = Math.sqrt(all.reduce((sum, fraction) => sum + (fraction - mean) ** 2, 0) / size);
+function deviationOf(fractions: Float64Array): number {
+  const mean = fractions.reduce((sum, fraction) => sum + fraction, 0) / fractions.length;
+  return Math.sqrt(fractions.reduce((sum, fraction) => sum + (fraction - mean) ** 2, 0) / fractions.length);
+}
+
+function balanceOf(nodes: NodeIndexes, gauges: ReturnType<typeof gauge>, pods: 0 | 1): Float64Array {
+  const scores = new Float64Array(nodes.length);
+  const fractions = new Float64Array(gauges.length);
+  for (let i = 0; i < nodes.length; i++) {
+    const index = nodes[i]!;
+    let size = 0;
+    for (const { amount, used, room } of gauges)
+      if (room[index]) fractions[size++] = Math.min(1, (used[index]! + pods * amount) / room[index]);
+    let deviation = 0;
+    if (size === 2) deviation = Math.abs((fractions[0]! - fractions[1]!) / 2);
+    else if (size > 2) deviation = deviationOf(fractions.subarray(0, size));
+    scores[i] = Math.trunc((1 - deviation) * 100);
   }
-  return Math.trunc((1 - deviation) * 100);
+  return scores;
 }
 
 /** The version that the model is tested against, assumed when the cluster does not say. */
@@ -90,10 +96,10 @@ export const balanceScore: Scorer = (cycle, nodes) => {
   const version = cycle.cluster.inventory.minorVersion ?? DEFAULT_MINOR_VERSION;
   const gauges = cycle.profile.balancedResources.flatMap((name) => gauge(cycle, name, false));
   if (version >= 33 && gauges.every(({ amount }) => amount === 0)) return undefined;
-  const fractions = new Float64Array(gauges.length);
-  return scoresOf(nodes, ({ index }) => {
-    const withPod = balance(gauges, index, 1, fractions);
-    // From 1.36 the score rewards the change in balance, not the balance itself.
-    return version >= 36 ? 50 + Math.trunc((50 + withPod - balance(gauges, index, 0, fractions)) / 2) : withPod;
-  });
+  const scores = balanceOf(nodes, gauges, 1);
+  if (version < 36) return scores;
+  // From 1.36 the score rewards the change in balance, not the balance itself.
+  const before = balanceOf(nodes, gauges, 0);
+  for (let i = 0; i < scores.length; i++) scores[i] = 50 + Math.trunc((50 + scores[i]! - before[i]!) / 2);
+  return scores;
 };

@@ -1,6 +1,6 @@
 import type { Cluster, Measure } from '../model/cluster.ts';
 import { compareText, getOrMake, increment, NONE, plural } from '../model/collections.ts';
-import type { Node } from '../model/node.ts';
+import { indexesOf, type Node } from '../model/node.ts';
 import { fullName, isOwnedBy, type Amounts, type Pod } from '../model/pod.ts';
 import { View } from '../model/view.ts';
 import {
@@ -16,7 +16,7 @@ import type { Cycle, Filter, NodeTest, Scorer } from './plugin.ts';
 import { podAffinityFilter, podAffinityScore } from './pod-affinity.ts';
 import { balanceScore, fitScore, resourceFilter } from './resources.ts';
 import { ALWAYS_SOUGHT, hash, sampleSize, searchOrder } from './sampling.ts';
-import { range } from './scores.ts';
+import { addWeighted, range } from './scores.ts';
 import { spreadFilter, spreadScore } from './spread.ts';
 import { attachLimitFilter, exclusiveClaimFilter, volumeAffinityFilter, volumeZoneFilter } from './volumes.ts';
 
@@ -198,9 +198,10 @@ export class Scheduler {
     const totals = new Float64Array(nodes.length);
     if (nodes.length < 2 || !this.knowsScoringOf(pod)) return totals;
     const cycle = this.#cycle(pod, view);
+    const indexes = indexesOf(nodes);
     for (const [name, weight] of Object.entries(cycle.profile.weights)) {
-      const scores = weight > 0 ? SCORERS[name as ScorePlugin](cycle, nodes) : undefined;
-      if (scores) for (let i = 0; i < totals.length; i++) totals[i]! += weight * scores[i]!;
+      const scores = weight > 0 ? SCORERS[name as ScorePlugin](cycle, indexes) : undefined;
+      if (scores) addWeighted(totals, scores, weight);
     }
     return totals;
   }
@@ -214,8 +215,13 @@ export class Scheduler {
   contenders(pod: Pod, view: View, nodes: readonly Node[], margin: number): { best: Node[]; close: Node[] } {
     const totals = this.score(pod, view, nodes);
     const { max } = range(totals);
-    const best = nodes.filter((_, i) => totals[i] === max).sort((a, b) => a.index - b.index);
-    return { best, close: margin > 0 ? nodes.filter((_, i) => totals[i]! < max && totals[i]! >= max - margin) : [] };
+    const best: Node[] = [];
+    const close: Node[] = [];
+    for (let i = 0; i < totals.length; i++) {
+      if (totals[i] === max) best.push(nodes[i]!);
+      else if (totals[i]! >= max - margin) close.push(nodes[i]!);
+    }
+    return { best: best.sort((a, b) => a.index - b.index), close };
   }
 
   /**

@@ -1,10 +1,14 @@
-import type { Node } from '../model/node.ts';
+import type { NodeIndexes } from '../model/node.ts';
 
 /** Scores are typed arrays throughout: V8 would compile the scorers anew for each kind of plain array that they met. */
-export function scoresOf(nodes: readonly Node[], score: (node: Node) => number): Float64Array {
-  const scores = new Float64Array(nodes.length);
-  for (let i = 0; i < scores.length; i++) scores[i] = score(nodes[i]!);
-  return scores;
+export function valuesAt(nodes: NodeIndexes, byIndex: ArrayLike<number>): Float64Array {
+  const values = new Float64Array(nodes.length);
+  for (let i = 0; i < values.length; i++) values[i] = byIndex[nodes[i]!]!;
+  return values;
+}
+
+export function addWeighted(totals: Float64Array, values: Float64Array | Int32Array, weight: number): void {
+  for (let i = 0; i < totals.length; i++) totals[i]! += weight * values[i]!;
 }
 
 export function range(values: Float64Array): { min: number; max: number } {

@@ -3,19 +3,21 @@ import type { Cluster } from '../model/cluster.ts';
 import { lazy, memo, memoByValue, NONE } from '../model/collections.ts';
 import { toSpreadConstraint } from '../model/constraints.ts';
 import { selectorsByNamespace } from '../model/label-index.ts';
-import { blockingTaint, HOSTNAME, selects, ZONE, type Node } from '../model/node.ts';
+import { blockingTaint, HOSTNAME, indexesOf, selects, ZONE, type Node } from '../model/node.ts';
 import type { Cohort } from '../model/placement.ts';
 import type { NodeSelection, Pod, SpreadConstraint, Toleration } from '../model/pod.ts';
 import { fromLabels, matches, type Selector } from '../model/selector.ts';
 import type { Tally, Topology } from '../model/tally.ts';
 import { Presence, View } from '../model/view.ts';
 import type { SchedulerProfile } from './config.ts';
-import { NodeSet } from './usable-nodes.ts';
+import { CACHED_RULES } from './usable-nodes.ts';
 
 const SYSTEM_DEFAULTS = [
   { topologyKey: HOSTNAME, maxSkew: 3, whenUnsatisfiable: 'ScheduleAnyway' },
   { topologyKey: ZONE, maxSkew: 5, whenUnsatisfiable: 'ScheduleAnyway' },
 ];
+const TAKES_PART = 1;
+const STAYS_OUT = 2;
 const SPREAD_OWNERS = ['ReplicaSet', 'StatefulSet', 'ReplicationController'];
 const PER_POD_LABELS = [
   'statefulset.kubernetes.io/pod-name',
@@ -43,17 +45,6 @@ export interface CountedSpread {
   readonly domains: Domains;
   readonly tally: Tally;
   readonly selectsItself: boolean;
-}
-
-export function countDomains(topology: Topology, nodes: readonly Node[]): number {
-  const seen = new Uint8Array(topology.values.length + 1);
-  let domains = 0;
-  for (const node of nodes) {
-    const slot = topology.domainOf(node) + 1;
-    if (!seen[slot]) domains++;
-    seen[slot] = 1;
-  }
-  return domains;
 }
 
 /** Under the system's defaults, a node that lacks a label only skips that constraint. */
@@ -114,6 +105,12 @@ export class SpreadCounts {
     return known ?? fromLabels(labels).filter(({ key }) => !PER_POD_LABELS.includes(key));
   }
 
+  /** By node index, filled in as nodes are asked about. Each workload may have node rules of its own. */
+  readonly #answersOf = memo(
+    (_rule: (node: Node) => boolean) => new Uint8Array(this.#cluster.nodes.length),
+    CACHED_RULES,
+  );
+
   readonly #domains = memoByValue(({ topologyKey, keys, selection, tolerations }: Participation): Domains => {
     const cluster = this.#cluster;
     const topology = cluster.topology(topologyKey);
@@ -122,11 +119,9 @@ export class SpreadCounts {
       required.every((other) => other.domainOf(node) >= 0) &&
       (!selection || selects(selection, node)) &&
       (!tolerations || !blockingTaint(tolerations, node));
-    // Few constraints differ in their keys alone, but each workload may have node rules of its own.
-    const isUnconditional = !selection?.terms && !selection?.selector.length && !tolerations;
-    const members = isUnconditional ? new NodeSet(cluster, passes) : undefined;
-    const takesPart = members ? (node: Node) => members.has(node) : passes;
-    return { topology, takesPart, size: lazy(() => countDomains(topology, cluster.nodes.filter(takesPart))) };
+    const takesPart = (node: Node) =>
+      (this.#answersOf(passes)[node.index] ||= passes(node) ? TAKES_PART : STAYS_OUT) === TAKES_PART;
+    return { topology, takesPart, size: lazy(() => topology.countDomains(indexesOf(cluster.nodes.filter(passes)))) };
   });
 
   readonly #tallies = memo((view: View) =>

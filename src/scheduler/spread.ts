@@ -1,8 +1,8 @@
-import { HOSTNAME, type Node } from '../model/node.ts';
+import { HOSTNAME, type NodeIndexes } from '../model/node.ts';
 import type { Tally } from '../model/tally.ts';
 import type { Filter, Scorer } from './plugin.ts';
-import { range, scoresOf } from './scores.ts';
-import { countDomains, isLenient, type CountedSpread } from './spread-counts.ts';
+import { range } from './scores.ts';
+import { isLenient, type CountedSpread } from './spread-counts.ts';
 
 function fewestIn({ tally, domains, constraint }: CountedSpread): number {
   if (tally.counts.size < domains.size() || domains.size() < constraint.minDomains) return 0;
@@ -28,31 +28,32 @@ export const spreadFilter: Filter = ({ pod, view, profile, lookups }) => {
   };
 };
 
-function addCrowding(raw: Float64Array, nodes: readonly Node[], tally: Tally, weight: number, slack: number): void {
-  for (let i = 0; i < raw.length; i++) {
-    const node = nodes[i]!;
-    if (tally.topology.domainOf(node) >= 0) raw[i]! += tally.at(node) * weight + slack;
-  }
+function addCrowding(raw: Float64Array, nodes: NodeIndexes, tally: Tally, weight: number, slack: number): void {
+  const counts = tally.atEach(nodes);
+  for (let i = 0; i < raw.length; i++)
+    if (tally.topology.domainAt(nodes[i]!) >= 0) raw[i]! += counts[i]! * weight + slack;
 }
 
 export const spreadScore: Scorer = ({ pod, profile, lookups }, nodes) => {
   const spreads = lookups.spreads.of(pod, 'soft', profile);
   if (spreads.length === 0) return undefined;
-  const hasKeys = (node: Node) => spreads.every(({ tally }) => tally.topology.domainOf(node) >= 0);
+  const hasKeys = (index: number) => spreads.every(({ tally }) => tally.topology.domainAt(index) >= 0);
   const scored = isLenient(pod, profile) ? nodes : nodes.filter(hasKeys);
 
   const raw = new Float64Array(scored.length);
   for (const { constraint, tally } of spreads) {
-    const size = constraint.topologyKey === HOSTNAME ? scored.length : countDomains(tally.topology, scored);
+    const size = constraint.topologyKey === HOSTNAME ? scored.length : tally.topology.countDomains(scored);
     addCrowding(raw, scored, tally, Math.log(size + 2), constraint.maxSkew - 1);
   }
   const extremes = range(raw);
   const min = Math.round(extremes.min);
   const max = Math.round(extremes.max);
-  let next = 0;
-  return scoresOf(nodes, (node) => {
-    if (node !== scored[next]) return 0;
+  // A node that lacks a key scores nothing.
+  const scores = new Float64Array(nodes.length);
+  for (let i = 0, next = 0; next < scored.length; i++) {
+    if (nodes[i] !== scored[next]) continue;
     const value = Math.round(raw[next++]!);
-    return max === 0 ? 100 : Math.floor((100 * (max + min - value)) / max);
-  });
+    scores[i] = max === 0 ? 100 : Math.floor((100 * (max + min - value)) / max);
+  }
+  return scores;
 };

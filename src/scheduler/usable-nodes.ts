@@ -1,8 +1,8 @@
 import type { Cluster } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
-import type { Node } from '../model/node.ts';
+import { indexesOf, type Node } from '../model/node.ts';
 import type { Amounts, NodeSelection, PodSpec, Toleration } from '../model/pod.ts';
-import { range, scoresOf } from './scores.ts';
+import { range, valuesAt } from './scores.ts';
 
 /** Each cached answer is as long as the node list. */
 export const CACHED_RULES = 1000;
@@ -34,7 +34,7 @@ export function usableNodesIn(cluster: Cluster, rules: NodeRules): (spec: PodSpe
   function largeEnoughAmong(allowed: NodeSet) {
     const smallest = memo((resource: string) => {
       const room = cluster.allocatable(resource);
-      return range(scoresOf(allowed.nodes, ({ index }) => room[index]!)).min;
+      return range(valuesAt(indexesOf(allowed.nodes), room)).min;
     });
     return memo((requests: Amounts) => {
       const tight = Object.entries(requests).filter(([resource, amount]) => amount > smallest(resource));

@@ -1,7 +1,7 @@
 import { memo } from '../model/collections.ts';
-import { preferenceFor, selects, type Node } from '../model/node.ts';
+import { indexesOf, preferenceFor, selects, type Node } from '../model/node.ts';
 import type { NodePreferences, Pod } from '../model/pod.ts';
-import { range, scoresOf } from '../scheduler/scores.ts';
+import { range, valuesAt } from '../scheduler/scores.ts';
 import { CACHED_RULES, type NodeSet } from '../scheduler/usable-nodes.ts';
 import { scope } from '../schema/args.ts';
 import { cheapestFirst } from '../strategy-kit/cost.ts';
@@ -36,13 +36,8 @@ export const nodeAffinity = defineStrategy({
     const bestAmong = memo(
       (usable: NodeSet) =>
         memo((preferences: NodePreferences) => {
-          const likings = lookups.preference(preferences);
-          return range(
-            scoresOf(
-              run.nodes.filter((node) => usable.has(node)),
-              ({ index }) => likings[index]!,
-            ),
-          ).max;
+          const nodes = indexesOf(run.nodes.filter((node) => usable.has(node)));
+          return range(valuesAt(nodes, lookups.preference(preferences))).max;
         }),
       CACHED_RULES,
     );
