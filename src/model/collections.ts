@@ -41,7 +41,16 @@ export function memo<K, V>(compute: (key: K) => V, capacity = Infinity): (key: K
   };
 }
 
-/** The same for keys of plain data, which are compared by value. */
+/** Remembers only the last answer, for inputs that come in runs. */
+export function rememberingLast<In, Out>(compute: (input: In) => Out): (input: In) => Out {
+  let last: { input: In; output: Out } | undefined;
+  return (input) => {
+    if (last?.input !== input) last = { input, output: compute(input) };
+    return last.output;
+  };
+}
+
+/** As `memo`, for keys of plain data, which are compared by value. */
 export function memoByValue<K, V>(compute: (key: K) => V): (key: K) => V {
   const known = new Map<string, V>();
   return (key) => getOrMake(known, JSON.stringify(key), () => compute(key));

@@ -1,4 +1,5 @@
 import type { Time } from './api.ts';
+import { rememberingLast } from './collections.ts';
 
 const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
 // Both micro signs are escaped: a bundle that is all ASCII loads faster.
@@ -38,8 +39,11 @@ export function formatDuration(ms: number): string {
   return `${Math.floor(seconds / size)}${unit}${rest ? `${rest}${smallUnit}` : ''}`;
 }
 
+/** In milliseconds since the epoch. Dates are slow, and an object often has the same one several times in a row. */
+export const parseTime = rememberingLast(Date.parse);
+
 /** Seconds since the epoch, which is all the precision Kubernetes keeps; undefined if unset or unreadable. */
 export function toSeconds(time: Time | null | undefined): number | undefined {
-  const seconds = typeof time === 'string' ? Math.floor(Date.parse(time) / 1000) : time?.seconds;
+  const seconds = typeof time === 'string' ? Math.floor(parseTime(time) / 1000) : time?.seconds;
   return seconds || undefined;
 }

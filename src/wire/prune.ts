@@ -2,9 +2,9 @@
 import { isMapping, type Mapping } from '../mapping.ts';
 import { READ_ANNOTATIONS } from '../model/annotations.ts';
 import type * as api from '../model/api.ts';
-import { memo } from '../model/collections.ts';
+import { memo, rememberingLast } from '../model/collections.ts';
 import type { ObjectSink } from '../model/inventory-builder.ts';
-import { toSeconds } from '../model/time.ts';
+import { parseTime, toSeconds } from '../model/time.ts';
 import { INLINED, MESSAGES, parseType } from './messages.ts';
 
 type Pruner = (value: unknown) => unknown;
@@ -25,16 +25,7 @@ function expect<T>(holds: boolean, value: T, expected: string): T {
 
 const integer: Pruner = (value) => expect(Number.isInteger(value), value, 'a whole number');
 
-/** Dates are slow, and an object often has the same one several times in a row. */
-function rememberingLast<In, Out>(compute: (input: In) => Out): (input: In) => Out {
-  let last: { input: In; output: Out } | undefined;
-  return (input) => {
-    if (last?.input !== input) last = { input, output: compute(input) };
-    return last.output;
-  };
-}
-
-const isTime = rememberingLast((text: string) => /^\d{4}-/.test(text) && !Number.isNaN(Date.parse(text)));
+const isTime = (text: string) => /^\d{4}-/.test(text) && !Number.isNaN(parseTime(text));
 const formatTime = rememberingLast((seconds: number) => new Date(seconds * 1000).toISOString().replace('.000', ''));
 
 /** The `type` of a protobuf IntOrString. */
