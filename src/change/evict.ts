@@ -91,7 +91,7 @@ class Eviction {
     const { client, stop, abort, veto } = this.#settings;
     const beforeSend = enforcing(veto);
     try {
-      await client.send({ ...this.#request(resourceVersion), signal: abort, unless: stop, beforeSend }, ignoreBody);
+      await client.send({ signal: abort, unless: stop, beforeSend, ...this.#request(resourceVersion) }, ignoreBody);
       return done(EVICTED);
     } catch (error) {
       if (error instanceof Vetoed) return done(error.verdict);

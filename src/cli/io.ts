@@ -15,6 +15,10 @@ export const print = (stream: Stream, text: string | Buffer): Promise<void> =>
     ),
   );
 
+export async function printAll(stream: Stream, pieces: Iterable<string | Buffer>): Promise<void> {
+  for (const piece of pieces) await print(stream, piece);
+}
+
 /** A collector that reads the file meanwhile sees the old text or the new, never a part. */
 export async function replaceFile(file: string, text: string): Promise<void> {
   await writeFile(`${file}.tmp`, text);

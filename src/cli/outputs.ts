@@ -10,10 +10,13 @@ import type { TextStyle } from '../report/terminal.ts';
 import { renderText } from '../report/text.ts';
 import { describeFileError } from '../text.ts';
 import type { Context } from './context.ts';
-import { print } from './io.ts';
+import { printAll } from './io.ts';
 import type { Format, Output } from './options.ts';
 
-export const REPORTERS: Record<Format, (report: Report, style: TextStyle) => string | Promise<string>> = {
+/** Whole, or in pieces. */
+type Text = string | Iterable<string>;
+
+export const REPORTERS: Record<Format, (report: Report, style: TextStyle) => Text | Promise<Text>> = {
   text: renderText,
   json: renderJson,
   markdown: renderMarkdown,
@@ -48,14 +51,14 @@ function styleFor(screen: Context['stdout'] | undefined): TextStyle {
 /** Writes every output, even if one fails. Returns whether all were written. */
 export async function writeOutputs(
   outputs: readonly Output[],
-  render: (format: Format, style: TextStyle) => string | Promise<string>,
+  render: (format: Format, style: TextStyle) => Text | Promise<Text>,
   { stdout, log }: Context,
 ): Promise<boolean> {
   let allWritten = true;
   log.endProgress();
   for (const { format, file } of outputs) {
     const text = await render(format, styleFor(file ? undefined : stdout));
-    await (file ? writeFile(file, text) : print(stdout, text)).catch((error) => {
+    await (file ? writeFile(file, text) : printAll(stdout, typeof text === 'string' ? [text] : text)).catch((error) => {
       log.error(`${file ?? 'standard output'}: cannot be written: ${describeFileError(error)}`);
       allWritten = false;
     });

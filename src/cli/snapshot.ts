@@ -5,7 +5,7 @@ import { SnapshotWriter } from '../snapshot/writer.ts';
 import { needsOf } from '../plan/needs.ts';
 import { describeFileError } from '../text.ts';
 import { EXIT, type Context } from './context.ts';
-import { print } from './io.ts';
+import { printAll } from './io.ts';
 import type { ClusterFlags } from './options.ts';
 import { readPolicy } from './policy-commands.ts';
 import { Session } from './session.ts';
@@ -23,9 +23,8 @@ export async function snapshot(flags: ClusterFlags & { policy?: string }, contex
     prometheus: policy?.prometheus,
   });
   for (const warning of listing.warnings ?? []) context.log.warn(warning);
-  for (const piece of writer.pieces(listing, session.client.now()))
-    await print(context.stdout, piece).catch((error) => {
-      throw new ClusterError(`the snapshot cannot be written: ${describeFileError(error)}`);
-    });
+  await printAll(context.stdout, writer.pieces(listing, session.client.now())).catch((error) => {
+    throw new ClusterError(`the snapshot cannot be written: ${describeFileError(error)}`);
+  });
   return EXIT.ok;
 }

@@ -4,8 +4,9 @@ import type { Duplex } from 'node:stream';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { ClusterError } from '../errors.ts';
 
-const SLAB_BYTES = 2 ** 18;
 const LARGEST_RECORD_BYTES = 2 ** 14;
+/** Most connections carry only short replies. */
+const SLAB_BYTES = { usual: 2 * LARGEST_RECORD_BYTES, inLongReply: 2 ** 18 };
 
 /**
  * The API server sends a list in TLS records of 4 KiB, and Node would make a buffer and an event of each.
@@ -25,8 +26,9 @@ function withBatchedReads(connect: (onread: OnReadOpts) => Duplex): Duplex {
   const socket = connect({
     buffer() {
       if (slab.length - end < LARGEST_RECORD_BYTES) {
+        const isLong = end - start >= LARGEST_RECORD_BYTES;
         flush();
-        slab = Buffer.allocUnsafeSlow(SLAB_BYTES);
+        slab = Buffer.allocUnsafeSlow(isLong ? SLAB_BYTES.inLongReply : SLAB_BYTES.usual);
         start = end = 0;
       }
       return slab.subarray(end);

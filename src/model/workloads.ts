@@ -138,6 +138,6 @@ export class Workloads {
       ? controllers.reduce((sum, { replicas }) => sum + replicas, 0)
       : staying.length + awaitingReplacement(pods, staying);
     const live = count(staying, (pod) => pod.nodeName !== undefined);
-    return { ...name, pods, controllers, replicas: Math.max(staying.length, wanted), live };
+    return { pods, controllers, replicas: Math.max(staying.length, wanted), live, ...name };
   }
 }

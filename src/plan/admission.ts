@@ -31,10 +31,10 @@ export interface SurgeHint extends Objection {
 export const isSurgeHint = (objection: Objection): objection is SurgeHint => 'withoutHint' in objection;
 
 const suggestingSurge = (objection: Objection): SurgeHint => ({
+  withoutHint: objection,
   ...objection,
   reason: `${objection.reason}; a surge would start its replacement first`,
   setting: 'set execution.surge to true',
-  withoutHint: objection,
 });
 
 /** The terms for a pod that a surge would help, but that does not suit one. */

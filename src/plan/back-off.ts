@@ -1,12 +1,11 @@
 // Keeps a run from repeating what went wrong in an earlier one.
 import { groupBy } from '../model/collections.ts';
-import type { Inventory } from '../model/inventory.ts';
 import { RECORD_ANNOTATION } from '../model/marks.ts';
 import type { Pod } from '../model/pod.ts';
-import type { Awaited, Defiance, Return } from '../model/record.ts';
+import type { Awaited, Defiance, Return, RunRecord } from '../model/record.ts';
 import type { Objection } from '../model/rules.ts';
 import { formatDuration } from '../model/time.ts';
-import { Workloads } from '../model/workloads.ts';
+import type { Workloads } from '../model/workloads.ts';
 import type { PlanOptions, Policy } from './policy.ts';
 import { review } from './record-review.ts';
 
@@ -29,13 +28,17 @@ export const evidenceOf = ({ strategy, missed, landed }: Defiance): string =>
   `the scheduler put ${missed} of ${landed} replacements for ${strategy} where they were no better off`;
 
 /** `now` is in seconds since the epoch, and `basis` is from `basisOf`. */
-export function backOffIn(inventory: Inventory, now: number, basis = 'assumed'): BackOff {
-  if (!inventory.record) return NO_BACK_OFF;
-  const { problem } = inventory.record;
+export function backOffIn(
+  stored: RunRecord | undefined,
+  workloads: Workloads,
+  now: number,
+  basis = 'assumed',
+): BackOff {
+  if (!stored) return NO_BACK_OFF;
+  const { problem } = stored;
   if (problem) return { ...NO_BACK_OFF, warnings: [`the record of earlier runs ${problem}, so it is left aside`] };
 
-  const workloads = new Workloads(inventory);
-  const record = review(inventory.record, { workloads, podsOf: (key) => workloads.podsOf(key) }, now);
+  const record = review(stored, { workloads, podsOf: (key) => workloads.podsOf(key) }, now);
   const defiances = record.defiances.filter((defiance) => defiance.basis === basis);
   const awaited = new Map(record.awaited.map((entry) => [entry.workload, entry]));
   const returns = groupBy(record.returns, ({ workload }) => workload);

@@ -46,7 +46,7 @@ export class Judge {
     turn.landings.reserve(pod, way.landing);
     this.admission.spend(pod, way.terms);
     if (!pod.state.finished) append(this.#victimsOn, this.#stage.cluster.nodeOf(pod)!, pod);
-    return { ...way, premises };
+    return { premises, ...way };
   }
 
   objectionTo(turn: Turn, move: Move, horizon: Horizon): Objection | undefined {

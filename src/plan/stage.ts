@@ -56,7 +56,7 @@ export function setStage(policy: Policy, listed: Inventory, nowMs: number, optio
     cluster,
     placement,
     predictsLandings: needs.predictsLandings,
-    backOff: backOffIn(listed, now, basisOf(policy, options)),
+    backOff: backOffIn(listed.record, cluster.workloads, now, basisOf(policy, options)),
     spent,
     takenEarlier,
     lingering,

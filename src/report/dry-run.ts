@@ -6,7 +6,7 @@ import type { Outlook } from './report.ts';
 
 export type DryRunResult = RunResult & { readonly outlook?: Outlook };
 
-export const asPlanned = (eviction: PlannedEviction): Eviction => ({ ...eviction, outcome: 'planned' });
+export const asPlanned = (eviction: PlannedEviction): Eviction => ({ outcome: 'planned', ...eviction });
 
 /** Each node from the start of the first plan to the end of the last. */
 function spanning(first: Plan, last: Plan): NodeSummary[] {

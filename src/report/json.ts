@@ -22,16 +22,13 @@ export function evictionRecord(eviction: PlannedEviction & Partial<Eviction>) {
   const { kind, reason, landsOn, outage, surge, whyNoSurge, probe, wave } = eviction;
   const { outcome = 'planned', cause, detail, landedOn } = eviction;
   const planned = { kind, reason, landsOn, outage, surge, whyNoSurge, trial: probe, wave };
-  return { ...subject(eviction), ...planned, outcome, cause, detail, landedOn };
+  return Object.assign(subject(eviction), planned, { outcome, cause, detail, landedOn });
 }
 
-export const heldRecord = (held: Held) => ({
-  ...subject(held),
-  rule: held.rule,
-  reason: held.reason,
-  wanted: held.wanted,
-  setting: held.setting ?? null,
-});
+export function heldRecord(held: Held) {
+  const { rule, reason, wanted, setting = null } = held;
+  return Object.assign(subject(held), { rule, reason, wanted, setting });
+}
 
 const baselineRecord = ({ policy, added, removed, changed, unchanged }: Comparison) => ({
   policy,
@@ -52,19 +49,36 @@ const forecastRecord = ({ unit, rounds, evictions, outages, comesToRest, ...end 
   stillHeld: end.stillHeld.filter(({ until }) => until === undefined).map(heldRecord),
 });
 
-/** One entry of each list to a line, so that the report suits grep and diff as well as jq. */
-function layOut(value: unknown, indent: string): string {
+const ENTRIES_PER_PIECE = 100;
+
+/**
+ * One entry of each list to a line, so that the report suits grep and diff as well as jq.
+ * It comes in pieces, as the whole text of a large report would set the run's peak of memory.
+ */
+function* layOut(value: unknown, indent: string): Generator<string> {
   const inner = `${indent}  `;
-  const lines = (entries: readonly string[]) => `\n${inner}${entries.join(`,\n${inner}`)}\n${indent}`;
-  if (Array.isArray(value)) return value.length > 0 ? `[${lines(value.map(toJson))}]` : '[]';
-  if (!isMapping(value) || !Object.values(value).some(Array.isArray)) return toJson(value);
-  const fields = Object.entries(value).filter(([, field]) => field !== undefined);
-  return `{${lines(fields.map(([key, field]) => `"${key}": ${layOut(field, inner)}`))}}`;
+  if (Array.isArray(value) && value.length > 0) {
+    for (let i = 0; i < value.length; i += ENTRIES_PER_PIECE) {
+      const entries = value.slice(i, i + ENTRIES_PER_PIECE).map(toJson);
+      yield `${i === 0 ? '[' : ','}\n${inner}${entries.join(`,\n${inner}`)}`;
+    }
+    yield `\n${indent}]`;
+  } else if (isMapping(value) && Object.values(value).some(Array.isArray)) {
+    const fields = Object.entries(value).filter(([, field]) => field !== undefined);
+    for (const [i, [key, field]] of fields.entries()) {
+      yield `${i === 0 ? '{' : ','}\n${inner}"${key}": `;
+      yield* layOut(field, inner);
+    }
+    yield `\n${indent}}`;
+  } else yield toJson(value);
 }
 
-const document = (fields: object) => `${layOut(fields, '')}\n`;
+function* document(fields: object): Generator<string> {
+  yield* layOut(fields, '');
+  yield '\n';
+}
 
-export function renderJson(report: Report): string {
+export function renderJson(report: Report): Iterable<string> {
   const { evictions, held, nodes, baseline, outlook } = report;
   const { strategies, namespaces, workloads } = totalsOf(report);
   return document({
@@ -98,7 +112,7 @@ export function renderJson(report: Report): string {
   });
 }
 
-export function renderExplanationJson(explanation: PodExplanation | NodeExplanation): string {
+export function renderExplanationJson(explanation: PodExplanation | NodeExplanation): Iterable<string> {
   if (explanation.kind === 'pod') return document(explanation);
   const { leaving, arriving, held } = explanation;
   return document({

@@ -55,17 +55,17 @@ function pageData(report: Report, gauges: readonly Gauge[]) {
   };
 
   const evictions = byUrgency(report.evictions).map((eviction) => ({
-    ...subject(eviction),
     landings: landingsId(landingsOf(eviction)),
     isPredicted: eviction.landedOn === undefined,
     outcome: eviction.outcome,
     marks: [...marksOf(eviction), ...(added.has(eviction) ? ['added'] : [])],
+    ...subject(eviction),
     wave: waveOf(eviction),
     why: whyEvicted(eviction),
   }));
   const held = report.held
     .filter((entry) => !isFixture(entry))
-    .map((entry) => ({ ...subject(entry), rule: entry.rule, why: whyHeld(entry), setting: entry.setting }));
+    .map((entry) => ({ rule: entry.rule, why: whyHeld(entry), setting: entry.setting, ...subject(entry) }));
   const nodes = report.nodes.map((node, index) => {
     const marks = { cordoned: node.cordoned, emptied: emptied.has(node.name), steered: steered.has(node.name) };
     return {

@@ -49,7 +49,7 @@ function totalsBy(evictions: readonly Eviction[], workloadFor: (eviction: Evicti
   const groupOf = (eviction: Eviction) => ({ namespace: eviction.pod.namespace, workload: workloadFor(eviction) });
   return [...groupBy(evictions, (eviction) => groupName(groupOf(eviction)))]
     .sort(([aName, a], [bName, b]) => b.length - a.length || compareText(aName, bName))
-    .map(([, group]): GroupTotal => ({ ...groupOf(group[0]!), ...totalOf(group) }));
+    .map(([, group]): GroupTotal => Object.assign(groupOf(group[0]!), totalOf(group)));
 }
 
 export function totalsOf({ strategies, evictions, held }: RunResult): Totals {

@@ -149,9 +149,9 @@ export class Application {
     const needsLook = !!budget && !this.#run.follower.showsUnchanged(pod);
     const verdict = await evict(
       {
-        ...this.#run.evictionSettings,
         podLag: this.#run.stock.lists.get('Pod')?.lag,
         veto: () => this.#veto(eviction),
+        ...this.#run.evictionSettings,
       },
       { pod, isForced: kind === 'force-delete', needsLook, triggeredBy: `${profile}/${strategy}` },
     );

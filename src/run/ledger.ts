@@ -46,7 +46,7 @@ export class Ledger {
   }
 
   end(planned: PlannedEviction, verdict: Verdict): Eviction {
-    const eviction = { ...planned, ...verdict };
+    const eviction = Object.assign({}, planned, verdict);
     this.#evictions.set(planned.pod.uid, eviction);
     const mayHaveLeft = verdict.outcome === 'evicted' || verdict.mayBeEvicted;
     if (!mayHaveLeft) this.#leaving.delete(planned.pod.uid);

@@ -44,6 +44,7 @@ function indexesOf(inventory: Inventory, changed: ChangedPods) {
   const workloads = new Workloads(inventory);
   const indexBy = (keyOf: KeyOf) => new PodIndex(inventory.pods, changed, keyOf);
   return {
+    workloads,
     byNode: indexBy((pod) => pod.nodeName),
     byController: indexBy((pod) => pod.controller?.uid),
     byWorkload: indexBy((pod) => workloads.nameOf(pod)?.key),
@@ -62,6 +63,11 @@ export class LiveCluster {
     this.#indexes = indexesOf(inventory, this.#pods);
   }
 
+  /** As they were last listed. */
+  get workloads(): Workloads {
+    return this.#indexes.workloads;
+  }
+
   /** Lets go of the older listing. The changes still apply, since the watch has every one that the newer has. */
   rebase(inventory: Inventory): void {
     this.#indexes = indexesOf(inventory, this.#pods);
@@ -69,7 +75,8 @@ export class LiveCluster {
 
   putPod(pod: Pod, isNew: boolean): void {
     this.#pods.set(pod.uid, pod);
-    for (const index of Object.values(this.#indexes)) index.note(pod);
+    const { byNode, byController, byWorkload } = this.#indexes;
+    for (const index of [byNode, byController, byWorkload]) index.note(pod);
     if (isNew) this.#newPods.add(pod.uid);
     if (this.#newPods.has(pod.uid)) this.#nodesWithArrivals.add(pod.nodeName);
   }

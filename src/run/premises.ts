@@ -3,7 +3,6 @@ import { skipped, type Verdict } from '../change/refusals.ts';
 import { append, count, plural, someOf, sum } from '../model/collections.ts';
 import { blockingTaint, selects, type Node } from '../model/node.ts';
 import { amountOf, type Pod } from '../model/pod.ts';
-import { Workloads } from '../model/workloads.ts';
 import type { PlannedEviction } from '../plan/result.ts';
 import type { Run } from './run.ts';
 
@@ -17,14 +16,12 @@ const accepts = (node: Node, { spec }: Pod) =>
 /** For the evictions of one plan. */
 export class PremiseCheck {
   readonly #run: Run;
-  readonly #workloads: Workloads;
   readonly #listedNodes: ReadonlyMap<string, Node>;
   /** The evictions that were let through, by the node on which the plan reserved room for their replacement. */
   readonly #seated = new Map<string, PlannedEviction[]>();
 
   constructor(run: Run) {
     this.#run = run;
-    this.#workloads = new Workloads(run.stock.inventory);
     this.#listedNodes = new Map(run.stock.inventory.nodes.map((node) => [node.name, node]));
   }
 
@@ -91,8 +88,8 @@ export class PremiseCheck {
     const onTheirWay = (this.#seated.get(node.name) ?? [])
       .map(({ pod }) => pod)
       .filter((pod) => pod !== victim && ledger.isLeaving(pod) && !replacements.landingOf(pod));
-    const tenants = [...present, ...onTheirWay.map((pod) => this.#workloads.replacementOf(pod))];
-    return Object.entries(this.#workloads.replacementOf(victim).spec.requests).every(([resource, wanted]) => {
+    const tenants = [...present, ...onTheirWay.map((pod) => live.workloads.replacementOf(pod))];
+    return Object.entries(live.workloads.replacementOf(victim).spec.requests).every(([resource, wanted]) => {
       const used = sum(tenants, ({ spec }) => amountOf(spec.requests, resource));
       return wanted === 0 || used + wanted <= amountOf(node.allocatable, resource);
     });

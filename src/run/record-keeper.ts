@@ -3,7 +3,6 @@ import type { Lease } from '../change/lease.ts';
 import { count, groupBy } from '../model/collections.ts';
 import { isOwnedBy, runsToCompletion, type Pod } from '../model/pod.ts';
 import type { Awaited, Defiance, Departure, RunRecord } from '../model/record.ts';
-import { Workloads } from '../model/workloads.ts';
 import { isStaying, review } from '../plan/record-review.ts';
 import type { PlannedEviction } from '../plan/result.ts';
 import { expectsReplacement } from './expectations.ts';
@@ -32,7 +31,7 @@ export class RecordKeeper {
 
   /** Settles what the live cluster can settle. */
   review(): RunRecord {
-    const present = { workloads: new Workloads(this.#run.stock.inventory), podsOf: (key: string) => this.#podsOf(key) };
+    const present = { workloads: this.#run.live.workloads, podsOf: (key: string) => this.#podsOf(key) };
     this.#update(review(this.#record, present, this.#now()));
     return this.#record;
   }
@@ -122,7 +121,7 @@ export class RecordKeeper {
       if (!eviction || (eviction.kind === 'move' ? predicted : predictedForSiblings).has(node)) return [];
       const victims = leaving.map(({ pod }) => pod.uid);
       const others = count(podsByNode.get(node) ?? [], ({ uid }) => !victims.includes(uid));
-      return [{ ...this.#returnOf(eviction), size: pods.length, victims, others }];
+      return [{ size: pods.length, victims, others, ...this.#returnOf(eviction) }];
     });
   }
 }

@@ -9,8 +9,8 @@ const distinct = <T>(values: readonly T[]) => [...new Set(values)];
 export function resultOf({ ledger, replacements }: Run, plans: readonly Plan[], now: number): RunResult {
   const [first, last] = [plans[0]!, plans.at(-1)!];
   const evictions = ledger.evictions.map((eviction) => ({
-    ...eviction,
     landedOn: eviction.outcome === 'evicted' ? replacements.landingOf(eviction.pod) : undefined,
+    ...eviction,
   }));
   const held = last.held.filter(({ pod }) => ledger.outcomeOf(pod.uid) === undefined);
   const strategies = first.strategies.map((summary) => {

@@ -173,7 +173,7 @@ export class PodTerms {
     const byNamespace = new Map<string | undefined, Family[]>();
     const familyOf = memoByValue((shared: Pick<Family, 'effect' | 'term' | 'excludes'>) => {
       const { selector, namespaces, namespaceSelector } = shared.term;
-      const family: Family = { ...shared, selector, carriers: [], carriersExcluding: new Map() };
+      const family: Family = { selector, carriers: [], carriersExcluding: new Map(), ...shared };
       for (const namespace of namespaceSelector ? [undefined] : new Set(namespaces))
         append(byNamespace, namespace, family);
       return family;

@@ -160,6 +160,12 @@ export class Consolidation {
       if (emptying.has(to)) return 'is being emptied too';
       return this.#isSpare(to) ? 'is empty' : undefined;
     };
-    return { kind: 'move', pod, reason: this.#reasonFor(this.#run.cluster.nodeOf(pod)!), whyNoGain };
+    return {
+      kind: 'move',
+      pod,
+      reason: this.#reasonFor(this.#run.cluster.nodeOf(pod)!),
+      whyNoGain,
+      objection: undefined,
+    };
   }
 }

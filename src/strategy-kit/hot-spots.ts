@@ -61,7 +61,7 @@ export function survey(run: Run, measurement: Measurement, couldGo: (pod: Pod) =
   const hot = [...measurement.nodes]
     .flatMap((node) => spotsOn(run, measurement, node))
     .filter(({ node, band }) => band.high.isExceededBy(node) && band.low.isExceededBy(node))
-    .map((spot) => ({ ...spot, points: spot.band.high.distanceOf(spot.node).points }))
+    .map((spot) => ({ points: spot.band.high.distanceOf(spot.node).points, ...spot }))
     .sort((a, b) => b.points - a.points);
   const starts = startTest(run, measurement);
   const pods = hot.flatMap((spot) => spot.pods);

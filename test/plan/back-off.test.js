@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { EMPTY_RECORD, formatRecord, parseRecord } from '../../src/model/record.ts';
+import { Workloads } from '../../src/model/workloads.ts';
 import { backOffIn } from '../../src/plan/back-off.ts';
 import { cluster, DAY, failed, HOUR, nodes, object, pod, TAINTS, workload } from '../support/objects.js';
 import { inventoryOf } from '../support/planning.js';
@@ -80,7 +81,7 @@ describe('the back-off', () => {
       const inventory = inventoryOf(
         cluster(nodes(2), given, object('coordination.k8s.io/v1', 'Lease', 'descheduler', 'apps', { metadata })),
       );
-      const backOff = backOffIn(inventory, WRITTEN_AT + after, basis);
+      const backOff = backOffIn(inventory.record, new Workloads(inventory), WRITTEN_AT + after, basis);
       const rules = inventory.pods.map((it) => [it.name, backOff.objection(it, ...proposal)?.rule]);
       expect([Object.fromEntries(rules), unknown]).toEqual([stays, {}]);
     },

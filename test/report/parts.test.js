@@ -89,7 +89,7 @@ describe.each(Object.entries(CASES))('%s', (_, [report, words, fields]) => {
   );
 
   test('in JSON', () => {
-    const json = JSON.parse(REPORTERS.json(report));
+    const json = JSON.parse([...REPORTERS.json(report)].join(''));
     expect([json, matchesSchema(json)]).toMatchObject([fields, true]);
   });
 });
