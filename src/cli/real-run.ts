@@ -45,8 +45,10 @@ async function evictUnder(lease: Lease, job: Job, session: Session): Promise<End
   const list: Listing = (notOlderThan) =>
     session.takeInventory(needs, policy, { record: lease.recordAtStart, notOlderThan });
 
+  // The list of pods takes longest, so it gets the connection that is already open.
+  const listing = list();
   const rights = new RightsCheck(client, policy, needs, deadline.stop);
-  const run = await list().then(
+  const run = await listing.then(
     (stock) => new Run({ client, lease, policy, ...deadline }, stock),
     async (error) => Promise.reject(await rights.complete(error)),
   );

@@ -80,11 +80,11 @@ export async function readCluster(client: Client, sink: ObjectSink, reading: Rea
 
   const record = reading.record ?? readRecord();
   const queries = prometheus ? needs.prometheusQueries : [];
-  const [serverVersion, samples] = await Promise.all([
+  const [, serverVersion, samples] = await Promise.all([
+    listAll(record),
     readVersion(client, signal),
     queries.length > 0 ? queryPrometheus(client, prometheus!, queries, { pace, signal, warnings }) : undefined,
     record,
-    listAll(record),
   ]);
   const [refusal] = forbidden.values();
   if (refusal) {
