@@ -23,27 +23,6 @@ export const peer = (plane, policyFile) => [
   ...UNTHROTTLED,
 ];
 
-/** Downloads the pods, compressed, and throws the bytes away: no tool can be faster. */
-export const floor = (plane) => [
-  'curl',
-  '--silent',
-  '--fail',
-  '--http1.1',
-  '--user-agent',
-  'bench',
-  '--output',
-  '/dev/null',
-  '--cacert',
-  plane.caFile,
-  '--header',
-  `Authorization: Bearer ${plane.token}`,
-  '--header',
-  'Accept: application/vnd.kubernetes.protobuf',
-  '--header',
-  'Accept-Encoding: gzip',
-  `${plane.cluster.server}/api/v1/pods?resourceVersion=0`,
-];
-
 /** Wall time, with CPU time and peak memory by GNU time. The command is cut off after `limit` seconds of CPU. */
 export async function measure(command, { output = '/dev/null', limit = 'unlimited' } = {}) {
   const start = performance.now();

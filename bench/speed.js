@@ -5,7 +5,8 @@ import { ControlPlane } from '../test/support/control-plane.js';
 import { policy } from '../test/support/objects.js';
 import { BIN, tempFile } from '../test/support/processes.js';
 import { fleet } from './fleet.js';
-import { floor, measure, medians, ours, peer, repeat } from './measure.js';
+import { downloadPods, sendEvictions } from './floor.js';
+import { measure, medians, ours, peer, repeat } from './measure.js';
 import { POLICIES } from './policies.js';
 import { SHAPES } from './shapes.js';
 import { ratio, seconds, whole } from './table.js';
@@ -16,7 +17,7 @@ const PODS_PER_NODE = 30;
 export async function startFleet(size, { shapes: [shape], seeds: [seed] }) {
   const objects = () => fleet({ size, podsPerNode: PODS_PER_NODE, shape: SHAPES[shape], seed });
   const plane = await new ControlPlane().start(withWeight(objects()));
-  await measure(floor(plane));
+  await measure(downloadPods(plane));
   return { plane, objects, size };
 }
 
@@ -48,25 +49,33 @@ export async function* race({ plane, objects, size }, { runs, policies }) {
   const realRun = async (command) => ({ ...(await measure(command)), evictions: await restore() });
   for (const name of policies) {
     const file = tempFile(POLICIES[name]);
+    const report = tempFile('');
+    const evictions = () => JSON.parse(fs.readFileSync(report)).evictions;
     const entrants = {
-      download: () => measure(floor(plane)),
-      dry: () => measure(ours(plane, '--policy', file, '--dry-run')),
+      download: () => measure(downloadPods(plane)),
+      dry: () => measure(ours(plane, '--policy', file, '--dry-run', '--output', 'json'), { output: report }),
       real: () => realRun(ours(plane, '--policy', file)),
+      requests: () => realRun(sendEvictions(plane, evictions())),
       ...(process.env.PEER && { go: () => realRun(peer(plane, file)) }),
     };
     const samples = Object.keys(entrants).map(() => []);
     for (let run = 0; run < runs; run++)
       for (const [i, sample] of Object.values(entrants).entries()) samples[i].push(await sample());
-    const [download, dry, real, go] = samples.map(medians);
+    const [download, dry, real, requests, go] = samples.map(medians);
+    const floor = download.seconds + requests.seconds;
     const each = (key) => [real, ...(go ? [go] : [])].map((result) => whole(result[key])).join(' / ');
     const whose = go ? ', ours / Go' : '';
     yield {
       Nodes: whole(size),
       Policy: `\`${name}\``,
-      Floor: seconds(download.seconds),
       'Dry run': seconds(dry.seconds),
       'Real run': seconds(real.seconds),
-      ...(go && { 'Go descheduler': seconds(go.seconds), 'Faster by': ratio(go.seconds, real.seconds) }),
+      Floor: seconds(floor),
+      ...(go && {
+        'Go descheduler': seconds(go.seconds),
+        'Faster by': ratio(go.seconds, real.seconds),
+        'At most': ratio(go.seconds, floor),
+      }),
       [`Evictions${whose}`]: each('evictions'),
       [`MiB${whose}`]: each('mib'),
     };
