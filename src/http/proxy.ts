@@ -35,10 +35,11 @@ function exempts(entry: string, url: URL): boolean {
 
 function fromEnvironment(url: URL, environment: NodeJS.ProcessEnv): string | undefined {
   const read = (name: string) => environment[name] || environment[name.toLowerCase()] || undefined;
+  const proxy = read(url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY');
+  if (!proxy) return undefined;
   const listed = read('NO_PROXY')?.toLowerCase().split(',') ?? [];
   const exemptions = [...NEVER_PROXIED, ...listed.map((entry) => entry.trim()).filter(Boolean)];
-  if (url.hostname === 'localhost' || exemptions.some((entry) => exempts(entry, url))) return undefined;
-  return read(url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY');
+  return url.hostname === 'localhost' || exemptions.some((entry) => exempts(entry, url)) ? undefined : proxy;
 }
 
 /** `configured` is the kubeconfig's `proxy-url`, which NO_PROXY does not override. */

@@ -40,7 +40,7 @@ export function formatDuration(ms: number): string {
 }
 
 /** In milliseconds since the epoch. Dates are slow, and an object often has the same one several times in a row. */
-export const parseTime = rememberingLast(Date.parse);
+export const parseTime = rememberingLast((text: string) => Date.parse(text));
 
 /** Seconds since the epoch, which is all the precision Kubernetes keeps; undefined if unset or unreadable. */
 export function toSeconds(time: Time | null | undefined): number | undefined {
