@@ -1,7 +1,7 @@
-// One seed of each drift, against the real scheduler and controllers. `npm run bench -- closed-loop` runs more.
+// One seed of each imbalance, against the real scheduler and controllers. `npm run bench -- closed-loop` runs more.
 import { expect, test } from 'vitest';
 import { closedLoop } from '../support/closed-loop.js';
-import { DRIFTS } from '../support/drifts.js';
+import { IMBALANCES } from '../support/imbalances.js';
 import { describeOnCluster } from '../support/needs.js';
 import { deschedule } from '../support/processes.js';
 
@@ -10,8 +10,8 @@ describeOnCluster(
   (plane) => {
     const run = (file) => deschedule(['--kubeconfig', plane.kubeconfig, '--policy', file]);
 
-    test.each(Object.keys(DRIFTS))('%s is improved, and the runs come to rest', async (name) => {
-      const { evictions, wasted, pending, runs, before, after } = await closedLoop(plane, DRIFTS[name], {
+    test.each(Object.keys(IMBALANCES))('%s is improved, and the runs come to rest', async (name) => {
+      const { evictions, wasted, pending, runs, before, after } = await closedLoop(plane, IMBALANCES[name], {
         seed: 1,
         size: 15,
         run,
@@ -23,7 +23,7 @@ describeOnCluster(
     });
 
     test('so do they under a scheduler that scores otherwise than assumed', async () => {
-      const { pending, runs } = await closedLoop(plane, DRIFTS['scale-up'], {
+      const { pending, runs } = await closedLoop(plane, IMBALANCES['scale-up'], {
         seed: 1,
         size: 15,
         scoring: 'MostAllocated',

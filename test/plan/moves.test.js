@@ -398,7 +398,7 @@ testPlans(
       ],
       goes: ['minor-0'],
     },
-    'one move mends the zone and the hostname constraint together': {
+    'one move fixes the zone and the hostname constraint together': {
       given: [
         zones('a', 'a', 'b', 'b'),
         workload('web', ['n1', 'n2', 'n2', 'n3'], { spec: spreads(hard('web'), hard('web', HOST)) }),
@@ -429,7 +429,7 @@ testPlans(
         workload('web', [...on('n1', 3), ...on('n2', 4)], { spec: spreads(soft('web', HOST)) }),
       ],
     },
-    'a Pending replica that will mend the skew makes a move needless': {
+    'a Pending replica that will end the skew makes a move needless': {
       given: [zones('a', 'b'), workload('web', [...on('n1', 3), 'n2', undefined], { spec: spreads(hard('web')) })],
     },
     'matchLabelKeys spreads each revision by itself': {

@@ -17,8 +17,8 @@ export function netMoves(before, after) {
  * Runs a descheduler against the real scheduler and controllers until it evicts nothing.
  * `run(policyFile)` starts it once. `scoring` is what the scheduler really uses.
  */
-export async function closedLoop(plane, drift, { seed, size, scoring = drift.scoring, run }) {
-  const objects = drift.objects(seed, size);
+export async function closedLoop(plane, imbalance, { seed, size, scoring = imbalance.scoring, run }) {
+  const objects = imbalance.objects(seed, size);
   const expected = objects.filter(({ kind }) => kind === 'Pod').length;
   await plane.load(objects);
   const stops = [plane.startScheduler(scoringBy(scoring)), plane.startControllers()];
@@ -31,7 +31,7 @@ export async function closedLoop(plane, drift, { seed, size, scoring = drift.sco
     let pending = 0;
     while (runs.length < MOST_RUNS && runs.at(-1) !== 0) {
       const earlier = kubelets.stopped.size;
-      const { code, stderr } = await run(tempFile(drift.policy));
+      const { code, stderr } = await run(tempFile(imbalance.policy));
       if (code !== 0) throw new Error(`exit ${code}: ${stderr}`);
       after = (await kubelets.settled(expected)).filter(({ spec }) => spec.nodeName);
       pending = Math.max(pending, expected - after.length);
@@ -43,8 +43,8 @@ export async function closedLoop(plane, drift, { seed, size, scoring = drift.sco
       wasted: evictions - netMoves(before, after),
       pending,
       runs,
-      before: drift.left(before),
-      after: drift.left(after),
+      before: imbalance.left(before),
+      after: imbalance.left(after),
     };
   } finally {
     await Promise.all([kubelets.stop(), ...stops.map((stop) => stop())]);

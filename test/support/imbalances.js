@@ -1,4 +1,4 @@
-// Clusters that have drifted, each with the policy that should mend it and a measure of what is left to mend.
+// Clusters that are out of balance, each with the policy that should fix it and a measure of what is left to fix.
 import { avoids, budget, cluster, HOST, node, liftedPolicy, soft, SPREAD, spreads, workload, ZONE } from './objects.js';
 import { dice, times } from './random.js';
 
@@ -70,15 +70,15 @@ function podsInWrongZone(pods) {
   return sum(Object.values(counts).map(misplaced));
 }
 
-const mending = (plugins) =>
+const fixing = (plugins) =>
   liftedPolicy({ DefaultEvictor: { nodeFit: true }, ...plugins }, { maxUnavailablePerWorkload: undefined });
 
-export const DRIFTS = {
+export const IMBALANCES = {
   // The last fifth of the nodes have just joined.
   'scale-up': {
     scoring: 'LeastAllocated',
     objects: (seed, size) => populate(seed, size, (i) => (i >= size * 0.8 ? 0 : i % 2 ? 0.92 : 0.64), 0.2),
-    policy: mending({ LowNodeUtilization: { thresholds: { cpu: 35 }, targetThresholds: { cpu: 70 } } }),
+    policy: fixing({ LowNodeUtilization: { thresholds: { cpu: 35 }, targetThresholds: { cpu: 70 } } }),
     unit: 'cores over target',
     left: (pods) =>
       +coresByNode(pods)
@@ -89,7 +89,7 @@ export const DRIFTS = {
   'zone-back': {
     scoring: 'LeastAllocated',
     objects: (seed, size) => populate(seed, size, (i) => (i % 3 < 2 ? 0.7 : i < size / 2 ? 0 : 0.9), 0.5),
-    policy: mending({ [SPREAD]: { constraints: ['DoNotSchedule', 'ScheduleAnyway'] } }),
+    policy: fixing({ [SPREAD]: { constraints: ['DoNotSchedule', 'ScheduleAnyway'] } }),
     unit: 'pods in the wrong zone',
     left: podsInWrongZone,
   },
@@ -97,7 +97,7 @@ export const DRIFTS = {
   consolidate: {
     scoring: 'MostAllocated',
     objects: (seed, size) => populate(seed, size, (i) => (i % 7 < 3 ? 0.28 : 0.75), 0.2),
-    policy: mending({ HighNodeUtilization: { thresholds: { cpu: 40 } } }),
+    policy: fixing({ HighNodeUtilization: { thresholds: { cpu: 40 } } }),
     unit: 'nodes in use',
     left: (pods) => coresByNode(pods).length,
   },
