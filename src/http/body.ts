@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { pipeline, type Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { decodeObject, PROTOBUF } from '../wire/protobuf.ts';
 
@@ -52,17 +53,14 @@ function inflate(reply: IncomingMessage): Readable {
 
 /** Listeners cost a small reply far less than an iterator would. */
 function drain(body: Readable, reader: BodyReader<unknown>): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const take = (chunk: Buffer) => {
-      try {
-        reader.write(chunk);
-      } catch (error) {
-        reject(error);
-        body.off('data', take).destroy();
-      }
-    };
-    body.on('data', take).on('end', resolve).on('error', reject);
-  });
+  const take = (chunk: Buffer) => {
+    try {
+      reader.write(chunk);
+    } catch (error) {
+      body.off('data', take).destroy(error as Error);
+    }
+  };
+  return finished(body.on('data', take));
 }
 
 export async function readBody<T>(reply: IncomingMessage, read: (isProtobuf: boolean) => BodyReader<T>): Promise<T> {
