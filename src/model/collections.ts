@@ -45,7 +45,7 @@ export function memo<K, V>(compute: (key: K) => V, capacity = Infinity): (key: K
 export function rememberingLast<In, Out>(compute: (input: In) => Out): (input: In) => Out {
   let last: { input: In; output: Out } | undefined;
   return (input) => {
-    if (last?.input !== input) last = { input, output: compute(input) };
+    if (!last || last.input !== input) last = { input, output: compute(input) };
     return last.output;
   };
 }

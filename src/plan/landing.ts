@@ -1,8 +1,8 @@
 // Predicts where replacements go, and reserves their room.
 import type { Cluster } from '../model/cluster.ts';
-import { NONE } from '../model/collections.ts';
+import { getOrMake, NONE, rememberingLast } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
-import type { Placement } from '../model/placement.ts';
+import type { Cohort, Placement } from '../model/placement.ts';
 import { fullName, isOwnedBy, type Pod } from '../model/pod.ts';
 import { isObjection, type Objection } from '../model/rules.ts';
 import { matches, type Selector } from '../model/selector.ts';
@@ -77,9 +77,30 @@ export class Landings {
 
   /** Leaves the pod as leaving, whatever the answer. Callers undo a refusal with `placement.attempt`. */
   predict(pod: Pod, demands: Demands): Landing | Objection {
+    this.predictions++;
+    const noRoom = this.#noRoomOn(pod, demands);
+    const landing = noRoom?.get(this.#cluster.nodeOf(pod)!) ?? this.#predictAnew(pod, demands);
+    this.#placement.setPresence(pod, Presence.leaving);
+    if (isObjection(landing) && (landing === ONLY_ITS_OWN || landing.rule === 'no-fit'))
+      noRoom?.set(this.#cluster.nodeOf(pod)!, landing);
+    return landing;
+  }
+
+  /**
+   * Why the pod's twins could not move off each node, for as long as nothing changes. To find that out takes a look at
+   * every node, and twins on one node all get the same answer, unless they have volumes of their own.
+   */
+  #noRoomOn(pod: Pod, { objectionTo, isSurge }: Demands): Map<Node, Objection> | undefined {
+    const { claims, ephemeral, unmodelled } = pod.volumes;
+    if (!objectionTo || isSurge || claims.length + ephemeral.length + unmodelled.length > 0) return undefined;
+    return getOrMake(this.#noRoomAt(this.#cluster.version), this.#cluster.cohortOf(pod), () => new Map());
+  }
+
+  readonly #noRoomAt = rememberingLast((_version: number) => new Map<Cohort, Map<Node, Objection>>());
+
+  #predictAnew(pod: Pod, demands: Demands): Landing | Objection {
     const replacement = this.#cluster.workloads.replacementOf(pod);
     const shortlist = this.scheduler.shortlist(replacement);
-    this.predictions++;
     if (!demands.isSurge)
       this.#placement.setPresence(pod, isOwnedBy(pod, WAITING_OWNERS) ? Presence.absent : Presence.leaving);
     const landing = this.#landingOf(replacement, demands, shortlist);

@@ -1,8 +1,9 @@
 import type { Cluster, Measure } from '../model/cluster.ts';
 import { count, lazy, memo } from '../model/collections.ts';
-import { blockingTaint, formatTaint, preferenceFor, selects, tolerates, type Node } from '../model/node.ts';
+import { blockingTaint, formatTaint, preferenceFor, selects, tolerates, type Node, type Taint } from '../model/node.ts';
 import type { NodePreferences, NodeSelection, Toleration } from '../model/pod.ts';
 import { Presence, type View } from '../model/view.ts';
+import { NodeSet } from './node-set.ts';
 import { portUsersIn } from './ports.ts';
 import { PodTerms } from './pod-terms.ts';
 import { SpreadCounts } from './spread-counts.ts';
@@ -14,17 +15,21 @@ export function createLookups(cluster: Cluster) {
   const { nodes, inventory } = cluster;
   const byNode = <Rules, Answer>(answer: (rules: Rules, node: Node) => Answer) =>
     memo((rules: Rules) => nodes.map((node) => answer(rules, node)), CACHED_RULES);
-  const selected = byNode<NodeSelection, boolean>(selects);
+  const selected = memo(
+    (selection: NodeSelection) => new NodeSet(nodes, (node) => selects(selection, node)),
+    CACHED_RULES,
+  );
+  const refusalFor = memo((taint: Taint) => `node(s) had untolerated taint ${formatTaint(taint)}`);
   const hardTaint = byNode((tolerations: readonly Toleration[], node) => {
     const taint = blockingTaint(tolerations, node);
-    return taint && `node(s) had untolerated taint ${formatTaint(taint)}`;
+    return taint && refusalFor(taint);
   });
 
   return {
     selected,
     preference: byNode<NodePreferences, number>(preferenceFor),
     hardTaint,
-    usableBy: usableNodesIn(cluster, { selected, hardTaint }),
+    usableBy: usableNodesIn(cluster),
     softTaints: byNode((tolerations: readonly Toleration[], node) =>
       count(node.taints, (taint) => taint.effect === 'PreferNoSchedule' && !tolerates(tolerations, taint)),
     ),

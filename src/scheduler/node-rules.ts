@@ -35,9 +35,9 @@ export const nodeAffinityFilter: Filter = ({ pod, profile, lookups }) => {
   if (selector.length === 0 && !terms && !profile.addedAffinity) return undefined;
   const own = lookups.selected(pod.spec.selection);
   const added = lookups.selected(addedAffinity(profile).selection);
-  return ({ index }) => {
-    if (!added[index]) return "node(s) didn't match scheduler-enforced node affinity";
-    return own[index] ? undefined : "node(s) didn't match Pod's node affinity/selector";
+  return (node) => {
+    if (!added.has(node)) return "node(s) didn't match scheduler-enforced node affinity";
+    return own.has(node) ? undefined : "node(s) didn't match Pod's node affinity/selector";
   };
 };
 

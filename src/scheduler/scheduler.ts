@@ -1,7 +1,7 @@
 import type { Cluster, Measure } from '../model/cluster.ts';
-import { compareText, getOrMake, increment, NONE, plural } from '../model/collections.ts';
+import { compareText, getOrMake, increment, memo, NONE, plural, rememberingLast } from '../model/collections.ts';
 import { indexesOf, type Node } from '../model/node.ts';
-import { fullName, isOwnedBy, type Amounts, type Pod } from '../model/pod.ts';
+import { fullName, isOwnedBy, type Amounts, type NodeSelection, type Pod } from '../model/pod.ts';
 import { View } from '../model/view.ts';
 import {
   DEFAULT_PROFILE,
@@ -18,6 +18,7 @@ import { balanceScore, fitScore, resourceFilter } from './resources.ts';
 import { ALWAYS_SOUGHT, hash, sampleSize, searchOrder } from './sampling.ts';
 import { addWeighted, range } from './scores.ts';
 import { spreadFilter, spreadScore } from './spread.ts';
+import { CACHED_RULES } from './usable-nodes.ts';
 import { attachLimitFilter, exclusiveClaimFilter, volumeAffinityFilter, volumeZoneFilter } from './volumes.ts';
 
 const FILTERS: Record<FilterPlugin, Filter> = {
@@ -177,8 +178,9 @@ export class Scheduler {
    * The feasible nodes that the scheduler would score. On a large cluster it stops early, from a start that cannot be
    * known. So the two views start half the list apart, and the pod's own node is always among them.
    */
-  sample(pod: Pod, view: View, test: NodeTest = this.quickFilter(pod, view), order = this.#order): Node[] {
+  sample(pod: Pod, view: View, test: NodeTest = this.quickFilter(pod, view), among?: readonly Node[]): Node[] {
     const sought = this.sampleSizeFor(pod);
+    const order = among ?? this.#poolOf(pod) ?? this.#order;
     const start = hash(fullName(pod)) + (view === View.settled ? order.length >> 1 : 0);
     const own = this.#cluster.nodeOf(pod);
     const found = own && !test(own) ? [own] : [];
@@ -188,6 +190,22 @@ export class Scheduler {
     }
     return found;
   }
+
+  /** The nodes that the pod selects, if the scheduler would go through all of them whatever its start. */
+  #poolOf(pod: Pod): readonly Node[] | undefined {
+    const { selector, terms } = pod.spec.selection;
+    if ((selector.length === 0 && !terms) || !this.profileOf(pod).filters.includes('NodeAffinity')) return undefined;
+    return this.#smallPools(this.sampleSizeFor(pod))(pod.spec.selection) || undefined;
+  }
+
+  readonly #smallPools = memo((sought: number) =>
+    memo((selection: NodeSelection) => {
+      const selected = this.lookups.selected(selection);
+      const pool: Node[] = [];
+      for (const node of this.#order) if (selected.has(node) && pool.push(node) >= sought) return false;
+      return pool;
+    }, CACHED_RULES),
+  );
 
   sampleSizeFor(pod: Pod): number {
     return sampleSize(this.#order.length, this.profileOf(pod).percentageOfNodesToScore);
@@ -249,8 +267,10 @@ export class Scheduler {
   describe(test: NodeTest, shortlist = this.#cluster.nodes): string {
     const total = this.#cluster.nodes.length;
     const refusals = new Map<string | undefined, { nodes: number }>();
-    const none = () => ({ nodes: 0 });
-    for (const node of shortlist) getOrMake(refusals, test(node), none).nodes++;
+    const countOf = rememberingLast((refusal: string | undefined) =>
+      getOrMake(refusals, refusal, () => ({ nodes: 0 })),
+    );
+    for (const node of shortlist) countOf(test(node)).nodes++;
     const reasons = new Map<string, number>();
     increment(reasons, 'node(s) had too little room', total - shortlist.length);
     for (const [joined, { nodes }] of refusals)

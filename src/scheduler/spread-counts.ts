@@ -10,14 +10,12 @@ import { fromLabels, matches, type Selector } from '../model/selector.ts';
 import type { Tally, Topology } from '../model/tally.ts';
 import { Presence, View } from '../model/view.ts';
 import type { SchedulerProfile } from './config.ts';
-import { CACHED_RULES } from './usable-nodes.ts';
+import { NodeSet } from './node-set.ts';
 
 const SYSTEM_DEFAULTS = [
   { topologyKey: HOSTNAME, maxSkew: 3, whenUnsatisfiable: 'ScheduleAnyway' },
   { topologyKey: ZONE, maxSkew: 5, whenUnsatisfiable: 'ScheduleAnyway' },
 ];
-const TAKES_PART = 1;
-const STAYS_OUT = 2;
 const SPREAD_OWNERS = ['ReplicaSet', 'StatefulSet', 'ReplicationController'];
 const PER_POD_LABELS = [
   'statefulset.kubernetes.io/pod-name',
@@ -105,12 +103,6 @@ export class SpreadCounts {
     return known ?? fromLabels(labels).filter(({ key }) => !PER_POD_LABELS.includes(key));
   }
 
-  /** By node index, filled in as nodes are asked about. Each workload may have node rules of its own. */
-  readonly #answersOf = memo(
-    (_rule: (node: Node) => boolean) => new Uint8Array(this.#cluster.nodes.length),
-    CACHED_RULES,
-  );
-
   readonly #domains = memoByValue(({ topologyKey, keys, selection, tolerations }: Participation): Domains => {
     const cluster = this.#cluster;
     const topology = cluster.topology(topologyKey);
@@ -119,9 +111,9 @@ export class SpreadCounts {
       required.every((other) => other.domainOf(node) >= 0) &&
       (!selection || selects(selection, node)) &&
       (!tolerations || !blockingTaint(tolerations, node));
-    const takesPart = (node: Node) =>
-      (this.#answersOf(passes)[node.index] ||= passes(node) ? TAKES_PART : STAYS_OUT) === TAKES_PART;
-    return { topology, takesPart, size: lazy(() => topology.countDomains(indexesOf(cluster.nodes.filter(passes)))) };
+    const members = new NodeSet(cluster.nodes, passes);
+    const takesPart = (node: Node) => members.has(node);
+    return { topology, takesPart, size: lazy(() => topology.countDomains(indexesOf(cluster.nodes.filter(takesPart)))) };
   });
 
   readonly #tallies = memo((view: View) =>

@@ -54,8 +54,8 @@ export const volumeAffinityFilter: Filter = (cycle) => {
   const reach = [...volumesOf(cycle), ...classes].flatMap(({ selection }) => (selection.terms ? [selection] : []));
   if (reach.length === 0) return undefined;
   const selected = reach.map(cycle.lookups.selected);
-  return ({ index }) => {
-    for (const nodes of selected) if (!nodes[index]) return "node(s) didn't match PersistentVolume's node affinity";
+  return (node) => {
+    for (const nodes of selected) if (!nodes.has(node)) return "node(s) didn't match PersistentVolume's node affinity";
     return undefined;
   };
 };

@@ -1,7 +1,7 @@
 import { count, groupBy, memo, memoByValue } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Cohort } from '../model/placement.ts';
-import type { Pod } from '../model/pod.ts';
+import { byName, type Pod } from '../model/pod.ts';
 import { matches } from '../model/selector.ts';
 import { choices, scope } from '../schema/args.ts';
 import {
@@ -10,7 +10,7 @@ import {
   isReluctant,
   onlyReplicaLast,
   reluctantLast,
-  unreadyFirst,
+  readyLast,
   type Order,
 } from '../strategy-kit/cost.ts';
 import { spreadsIn, worsened, type Spread } from '../strategy-kit/skew.ts';
@@ -93,8 +93,9 @@ export const topologySpread = defineStrategy({
     );
     const onlyLast = onlyReplicaLast(cluster);
     // Pods that one selector spreads stand in for each other, so priority counts before being an only replica.
-    const cheaper: Order = (a, b) =>
-      reluctantLast(a, b) || byPriority(a, b) || onlyLast(a, b) || byQos(a, b) || unreadyFirst(a, b);
+    const byCost: Order = (a, b) =>
+      reluctantLast(a, b) || byPriority(a, b) || onlyLast(a, b) || byQos(a, b) || readyLast(a, b);
+    const cheaper: Order = (a, b) => byCost(a, b) || byName(a, b);
     const sharedRules = memoByValue((rules: object) => rules);
     const rulesOf = memo(({ namespace, labels, spec: { spread, selection, tolerations } }: Cohort) =>
       sharedRules([namespace, spread, spread.map(({ selector }) => matches(selector, labels)), selection, tolerations]),
@@ -135,10 +136,14 @@ export const topologySpread = defineStrategy({
       const ranked = group.toSorted(cheaper).map((pod, rank) => ({ pod, rank, isReluctant: isReluctant(pod) }));
       const byNode = groupBy(ranked.reverse(), ({ pod }) => cluster.nodeOf(pod)!);
       const donors = [...byNode].map(([node, pods]) => ({ node, pods }));
-      for (let donor = mostCrowded(donors, floors); donor; donor = mostCrowded(donors, floors)) {
-        const landings = yield moveOf(donor.pods.pop()!.pod, floors);
+      for (let donor = mostCrowded(donors, floors); donor;) {
+        const { pod } = donor.pods.pop()!;
+        const landings = yield moveOf(pod, floors);
         if (landings?.length === 0) pending++;
         if (landings) floors = floorsOf(spreads, pending);
+        // A refusal changes nothing, so an equally cheap pod beside that one is as good as any.
+        const next = donor.pods.at(-1);
+        if (landings || !next || byCost(next.pod, pod) > 0) donor = mostCrowded(donors, floors);
       }
     }
 

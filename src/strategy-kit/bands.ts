@@ -2,7 +2,8 @@
 import { increment, memo, memoByValue, sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { isTenant, type Pod } from '../model/pod.ts';
-import { CACHED_RULES, type NodeSet } from '../scheduler/usable-nodes.ts';
+import type { NodeSet } from '../scheduler/node-set.ts';
+import { CACHED_RULES } from '../scheduler/usable-nodes.ts';
 import type { Run } from './strategy.ts';
 import { Threshold } from './threshold.ts';
 import { percentOf, type Percents, type Usage } from './usage.ts';

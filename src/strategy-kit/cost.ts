@@ -12,7 +12,7 @@ export const reluctantLast: Order = lastIf(isReluctant);
 
 const NO_PRIORITY = -(2 ** 32);
 const statefulLast: Order = lastIf(isStateful);
-const readyLast: Order = lastIf((pod) => pod.state.ready);
+export const readyLast: Order = lastIf((pod) => pod.state.ready);
 
 /** Lowest priority first, and at one priority the stateless pods. */
 export const byPriority: Order = (a, b) =>

@@ -3,7 +3,8 @@ import { groupBy, memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { isTenant, type Pod } from '../model/pod.ts';
 import { View } from '../model/view.ts';
-import { CACHED_RULES, type NodeSet } from '../scheduler/usable-nodes.ts';
+import type { NodeSet } from '../scheduler/node-set.ts';
+import { CACHED_RULES } from '../scheduler/usable-nodes.ts';
 import type { Band, Bands } from './bands.ts';
 import type { Run } from './strategy.ts';
 import type { Usage } from './usage.ts';
@@ -36,19 +37,21 @@ export const isUnderused = (run: Run, node: Node, { low }: Band): boolean =>
 
 /** Says whether more than `numberOfNodes` of the nodes that a pod can use are underused. Holds until the next move. */
 export function startTest(run: Run, { bands, nodes, numberOfNodes }: Measurement): (pod: Pod) => boolean {
-  const underusedAmong = memo(
-    (usable: NodeSet) =>
-      memo((band: Band) => usable.nodes.filter((node) => nodes.has(node) && isUnderused(run, node, band))),
+  const underusedIn = memo((band: Band) => [...nodes].filter((node) => isUnderused(run, node, band)), CACHED_RULES);
+  function hasEnough(band: Band, canUse: (node: Node) => boolean): boolean {
+    let found = 0;
+    return underusedIn(band).some((node) => canUse(node) && ++found > Math.max(0, numberOfNodes));
+  }
+  const withoutVolumes = memo(
+    (usable: NodeSet) => memo((band: Band) => hasEnough(band, (node) => usable.has(node))),
     CACHED_RULES,
   );
   return (pod) => {
+    const usable = run.scheduler.lookups.usableBy(pod.spec);
     const outOfReach = run.scheduler.volumeReach(pod);
-    let found = 0;
-    for (const node of underusedAmong(run.scheduler.lookups.usableBy(pod.spec))(bands.of(pod))) {
-      if (!outOfReach?.(node)) found++;
-      if (found > Math.max(0, numberOfNodes)) return true;
-    }
-    return false;
+    return outOfReach
+      ? hasEnough(bands.of(pod), (node) => usable.has(node) && !outOfReach(node))
+      : withoutVolumes(usable)(bands.of(pod));
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Node } from '../model/node.ts';
 import { isTenant } from '../model/pod.ts';
-import type { NodeSet } from '../scheduler/usable-nodes.ts';
+import type { NodeSet } from '../scheduler/node-set.ts';
 import type { Run } from './strategy.ts';
 
 /** Leaves out the nodes, such as an idle control plane, that no pod in scope could be placed on. */

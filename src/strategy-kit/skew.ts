@@ -3,7 +3,8 @@ import type { Node } from '../model/node.ts';
 import type { Pod, SpreadConstraint } from '../model/pod.ts';
 import type { Tally } from '../model/tally.ts';
 import type { Domains } from '../scheduler/spread-counts.ts';
-import { CACHED_RULES, type NodeSet } from '../scheduler/usable-nodes.ts';
+import type { NodeSet } from '../scheduler/node-set.ts';
+import { CACHED_RULES } from '../scheduler/usable-nodes.ts';
 import type { Run } from './strategy.ts';
 
 /** One constraint of a pod, measured over the domains that such a pod can use. */
