@@ -133,7 +133,8 @@ export class Judge {
       objectionTo: (to) => this.#objectionToLanding(turn, proposal, to, isSurge),
     });
     const asksForNode = proposal.mayStayPending && nodeFit === false && !isSurge;
-    return asksForNode && isObjection(landing) && landing.rule === 'no-fit' ? NO_LANDING : landing;
+    const fitsNowhere = isObjection(landing) && landing.rule === 'no-fit';
+    return asksForNode && fitsNowhere && turn.landings.wouldFitNewNode(pod, proposal.whyNoGain) ? NO_LANDING : landing;
   }
 
   #needsPlace({ profile }: Turn, { pod, mustFit }: Removal): boolean {

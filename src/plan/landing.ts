@@ -3,7 +3,7 @@ import type { Cluster } from '../model/cluster.ts';
 import { getOrMake, NONE, rememberingLast } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Cohort, Placement } from '../model/placement.ts';
-import { fullName, isOwnedBy, type Pod } from '../model/pod.ts';
+import { fullName, isOwnedBy, isTenant, type Pod } from '../model/pod.ts';
 import { isObjection, type Objection } from '../model/rules.ts';
 import { matches, type Selector } from '../model/selector.ts';
 import { Presence, View } from '../model/view.ts';
@@ -11,6 +11,7 @@ import type { NodeTest } from '../scheduler/plugin.ts';
 import { hash } from '../scheduler/sampling.ts';
 import type { Scheduler } from '../scheduler/scheduler.ts';
 import { isForOneNode } from '../scheduler/storage.ts';
+import type { LandingTest } from '../strategy-kit/strategy.ts';
 
 export interface Landing {
   /** The nodes that the replacement may get, by name. Empty if it needs or has no place. */
@@ -45,12 +46,15 @@ const BEING_REMOVED = 'node(s) were being removed';
 const SEATS_BEFORE_DOUBT = 50;
 const DOUBT_POINTS = 6;
 
+const MOST_STAND_INS = 12;
+
 const ONLY_ITS_OWN: Objection = {
   rule: 'no-gain',
   reason: 'fits no node but its own',
   setting: 'make room on another node that the pod can use',
 };
 
+const staysOnOldNode = (pod: Pod) => isTenant(pod) || pod.spec.isPlaceholder;
 const seatAmong = (nodes: readonly Node[], pod: Pod) => nodes[hash(fullName(pod)) % nodes.length];
 
 function firstObjection(nodes: Iterable<Node>, objectionTo: Demands['objectionTo']): Objection | undefined {
@@ -110,6 +114,20 @@ export class Landings {
     return (
       objection ?? (demands.isSurge ? this.#objectionAfterSurge(replacement, landing, demands) : undefined) ?? landing
     );
+  }
+
+  /** Whether an autoscaler could help. A present node without its tenants stands in for a new one like it. */
+  wouldFitNewNode(pod: Pod, whyNoGain: LandingTest): boolean {
+    const replacement = this.#cluster.workloads.replacementOf(pod);
+    const wanted = this.scheduler.lookups.usableBy(replacement.spec).nodes.filter((node) => !whyNoGain(node));
+    const step = Math.ceil(wanted.length / MOST_STAND_INS);
+    const fitsOnceEmpty = (node: Node) =>
+      this.#placement.attempt(() => {
+        for (const other of this.#cluster.podsOn(node, View.settled).filter(staysOnOldNode))
+          this.#placement.setPresence(other, Presence.absent);
+        return !this.scheduler.filter(replacement, View.settled)(node);
+      });
+    return wanted.some((node, i) => i % step === 0 && fitsOnceEmpty(node));
   }
 
   reserve(pod: Pod, { seat, displacesPlaceholders }: Landing): void {

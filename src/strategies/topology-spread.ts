@@ -2,6 +2,7 @@ import { count, groupBy, memo, memoByValue } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Cohort } from '../model/placement.ts';
 import { byName, type Pod } from '../model/pod.ts';
+import type { Objection } from '../model/rules.ts';
 import { matches } from '../model/selector.ts';
 import { choices, scope } from '../schema/args.ts';
 import {
@@ -29,8 +30,9 @@ interface Ranked {
   readonly isReluctant: boolean;
 }
 
-/** The untried pods of one node, the cheapest last. */
+/** The untried pods of the nodes that are in the same domain of every constraint, the cheapest last. */
 interface Donor {
+  /** Any one of those nodes. */
   readonly node: Node;
   readonly pods: Ranked[];
 }
@@ -38,7 +40,7 @@ interface Donor {
 const excessAt = (node: Node, { spread: { tally, constraint }, fewest }: Floor) =>
   tally.covers(node) ? Math.max(0, tally.at(node) - fewest - constraint.maxSkew) : 0;
 
-/** The node to take a pod from next. One where a move can fix several constraints at once comes first. */
+/** Where to take a pod from next. A place where a move can fix several constraints at once comes first. */
 function mostCrowded(donors: readonly Donor[], floors: readonly Floor[]): Donor | undefined {
   let best: { donor: Donor; next: Ranked; broken: number; excess: number } | undefined;
   for (const donor of donors) {
@@ -111,6 +113,22 @@ export const topologySpread = defineStrategy({
       return Math.max(0, pending - count(siblings, (pod) => cluster.isPredicted(pod)));
     }
 
+    /** Not even a new node would let such a pod go where it is wanted. */
+    function objectionOfVolumes(pod: Pod, broken: readonly Floor[]): Objection | undefined {
+      const outOfReach = run.scheduler.volumeReach(pod);
+      const own = cluster.nodeOf(pod)!;
+      const isEmptier = (node: Node) =>
+        broken.some(
+          ({ spread: { tally, constraint } }) =>
+            tally.covers(node) && tally.at(own) - tally.at(node) > constraint.maxSkew,
+        );
+      if (!outOfReach || cluster.nodes.some((node) => !outOfReach(node) && isEmptier(node))) return undefined;
+      return {
+        rule: broken.some(({ spread }) => spread.constraint.hard) ? 'no-fit' : 'no-gain',
+        reason: 'has a volume that can be attached in no domain that would lower the skew',
+      };
+    }
+
     /** The pod must be in a crowded domain. */
     function moveOf(pod: Pod, floors: readonly Floor[]): Move {
       const node = cluster.nodeOf(pod)!;
@@ -122,6 +140,7 @@ export const topologySpread = defineStrategy({
         kind: 'move',
         pod,
         reason: `is in ${spread.describe(node)}, with ${counts} (maxSkew ${spread.constraint.maxSkew})`,
+        objection: objectionOfVolumes(pod, broken),
         whyNoGain: (to) =>
           spreads.some((it) => it.isImprovedBy(node, to)) ? worsened(spreads, node, to) : 'does not lower the skew',
         mayStayPending: !topologyBalanceNodeFit && broken.some((floor) => floor.spread.constraint.hard),
@@ -134,8 +153,9 @@ export const topologySpread = defineStrategy({
       let floors = floorsOf(spreads, pending);
       if (!group.some((pod) => floors.some((floor) => excessAt(cluster.nodeOf(pod)!, floor) > 0))) return;
       const ranked = group.toSorted(cheaper).map((pod, rank) => ({ pod, rank, isReluctant: isReluctant(pod) }));
-      const byNode = groupBy(ranked.reverse(), ({ pod }) => cluster.nodeOf(pod)!);
-      const donors = [...byNode].map(([node, pods]) => ({ node, pods }));
+      const domainsOf = memo((node: Node) => spreads.map((spread) => spread.domainOf(node)).join());
+      const byDomains = groupBy(ranked.reverse(), ({ pod }) => domainsOf(cluster.nodeOf(pod)!));
+      const donors = [...byDomains.values()].map((pods) => ({ node: cluster.nodeOf(pods[0]!.pod)!, pods }));
       for (let donor = mostCrowded(donors, floors); donor;) {
         const { pod } = donor.pods.pop()!;
         const landings = yield moveOf(pod, floors);

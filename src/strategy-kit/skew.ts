@@ -64,6 +64,11 @@ export class Spread {
     return most - tally.at(from) > constraint.maxSkew;
   }
 
+  /** -1 for a node that takes no part. */
+  domainOf(node: Node): number {
+    return this.tally.covers(node) ? this.tally.topology.domainOf(node) : -1;
+  }
+
   describe(node: Node): string {
     const { topology } = this.tally;
     return `${this.constraint.topologyKey}=${topology.values[topology.domainOf(node)] ?? '(none)'}`;

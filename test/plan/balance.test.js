@@ -192,6 +192,54 @@ testPlans(
       goes: { 'web-0': '' },
       premises: { 'web-0': { needsPlace: false } },
     },
+    'but not a pod whose volume could never follow it there': {
+      top: LIFTED,
+      plugins: unchecked(false, false),
+      given: [
+        zones('a', 'b'),
+        k8s.storage('data', { mode: 'ReadWriteMany', reach: k8s.onLabel(k8s.ZONE, 'a') }),
+        deployment('web', [on('n1', 3)], { spec: { ...spreads(hard('web')), ...k8s.mounts('data') } }),
+      ],
+      stays: each('no-fit', 'web', 0, 1, 2),
+      says: 'has a volume that can be attached in no domain that would lower the skew',
+    },
+    'nor one that must stay near a pod in the crowded zone': {
+      top: LIFTED,
+      plugins: unchecked(false, false),
+      given: [
+        zones('a', 'b'),
+        deployment('db', [['n1']]),
+        deployment('web', [on('n1', 3)], {
+          spec: {
+            ...spreads(hard('web')),
+            affinity: { podAffinity: { [k8s.REQUIRED]: [k8s.podTerm('db', k8s.ZONE)] } },
+          },
+        }),
+      ],
+      stays: each('no-fit', 'web', 0, 1, 2),
+    },
+    'a pod that only its own replica keeps off the one node there does ask for another': {
+      top: LIFTED,
+      plugins: unchecked(false, false),
+      given: [
+        zones('a', 'a', 'a', 'b'),
+        deployment('web', [['n1', 'n2', 'n3', 'n4']], {
+          spec: {
+            ...spreads(hard('web')),
+            affinity: { podAntiAffinity: { [k8s.REQUIRED]: [k8s.podTerm('web', k8s.HOST)] } },
+          },
+        }),
+      ],
+      goes: { 'web-0': '' },
+    },
+    'a pod whose volume reaches the emptier zone moves': {
+      given: [
+        zones('a', 'b'),
+        k8s.storage('data', { mode: 'ReadWriteMany', reach: k8s.onLabel(k8s.ZONE, 'a', 'b') }),
+        deployment('web', [on('n1', 3)], { spec: { ...spreads(hard('web')), ...k8s.mounts('data') } }),
+      ],
+      goes: { 'web-0': 'n2' },
+    },
     'nodeFit: false alone is not enough': {
       plugins: unchecked(false, undefined),
       given: fullZone(hard('web')),
