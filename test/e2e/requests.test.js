@@ -7,6 +7,7 @@ import { budget, container, DAY, failed, nodes, pod, liftedPolicy, workload } fr
 import { deschedule, execute, tempFile, tempFolder, waitFor } from '../support/processes.js';
 import { program } from '../support/programs.js';
 import { about, FaultProxy } from '../support/proxy.js';
+import { times } from '../support/random.js';
 import { outcomes, victims } from '../support/reports.js';
 
 const OLD = { PodLifeTime: { maxPodLifeTimeSeconds: DAY } };
@@ -74,6 +75,32 @@ describeOnCluster(
         evicted.map(({ uid }) => uid),
       );
       expect(most).toBe(1);
+    });
+
+    test('more than eight evictions are under way at once only in a long run with a raised rate limit', async () => {
+      async function underWayAtEach(flags) {
+        await plane.load(
+          nodes(2),
+          times(60, (i) => pod(`done-${i}`, 'n1', { kind: 'Job', ...failed() })),
+        );
+        let underWay = 0;
+        const counts = [];
+        const proxy = await FaultProxy.start(plane, {
+          async [EVICTION](call) {
+            counts.push(++underWay);
+            const [reply] = await Promise.all([call.upstream(), sleep(300)]);
+            underWay--;
+            call.reply(reply);
+          },
+        });
+        await proxy.deschedule(liftedPolicy({ RemoveFailedPods: {} }), flags);
+        expect(await plane.survivors()).toEqual([]);
+        return counts;
+      }
+      expect(Math.max(...(await underWayAtEach([])))).toBeLessThanOrEqual(8);
+      const raised = await underWayAtEach(['--client-connection-qps=1000']);
+      expect(Math.max(...raised.slice(0, 11))).toBeLessThanOrEqual(8);
+      expect(Math.max(...raised)).toBeGreaterThan(8);
     });
 
     test('evictionFailureEventNotification writes a warning for what a budget stops', async () => {
