@@ -82,11 +82,15 @@ export class Landings {
   /** Leaves the pod as leaving, whatever the answer. Callers undo a refusal with `placement.attempt`. */
   predict(pod: Pod, demands: Demands): Landing | Objection {
     this.predictions++;
+    const own = this.#cluster.nodeOf(pod)!;
     const noRoom = this.#noRoomOn(pod, demands);
-    const landing = noRoom?.get(this.#cluster.nodeOf(pod)!) ?? this.#predictAnew(pod, demands);
-    this.#placement.setPresence(pod, Presence.leaving);
-    if (isObjection(landing) && (landing === ONLY_ITS_OWN || landing.rule === 'no-fit'))
-      noRoom?.set(this.#cluster.nodeOf(pod)!, landing);
+    const known = noRoom?.get(own);
+    if (known) {
+      this.#placement.setPresence(pod, Presence.leaving);
+      return known;
+    }
+    const landing = this.#predictAnew(pod, demands);
+    if (isObjection(landing) && (landing === ONLY_ITS_OWN || landing.rule === 'no-fit')) noRoom?.set(own, landing);
     return landing;
   }
 

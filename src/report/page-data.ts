@@ -59,9 +59,9 @@ function pageData(report: Report, gauges: readonly Gauge[]) {
     isPredicted: eviction.landedOn === undefined,
     outcome: eviction.outcome,
     marks: [...marksOf(eviction), ...(added.has(eviction) ? ['added'] : [])],
-    ...subject(eviction),
     wave: waveOf(eviction),
     why: whyEvicted(eviction),
+    ...subject(eviction),
   }));
   const held = report.held
     .filter((entry) => !isFixture(entry))

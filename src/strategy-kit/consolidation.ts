@@ -165,6 +165,7 @@ export class Consolidation {
       pod,
       reason: this.#reasonFor(this.#run.cluster.nodeOf(pod)!),
       whyNoGain,
+      // Copies that set it then keep the same shape, which is much quicker.
       objection: undefined,
     };
   }

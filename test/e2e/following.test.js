@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Kubelets } from '../support/kubelets.js';
 import { describeOnCluster } from '../support/needs.js';
-import { ballast, budget, DAY, node, nodes, pod, policy, TAINTS, workload } from '../support/objects.js';
+import { ballast, budget, DAY, node, nodes, on, pod, policy, TAINTS, workload } from '../support/objects.js';
 import { waitFor, withResolvers } from '../support/processes.js';
 import { atFirst, FaultProxy } from '../support/proxy.js';
 import { times } from '../support/random.js';
@@ -29,8 +29,7 @@ describeOnCluster('following the cluster', (plane) => {
     );
 
   /** Makes the change while the first evictions wait at the proxy. */
-  async function midRun(change, faults) {
-    await loadPairs();
+  async function runWith(change, faults) {
     const gate = withResolvers();
     const proxy = await FaultProxy.start(plane, {
       [EVICTION]: (call) => gate.promise.then(() => call.forward()),
@@ -41,7 +40,12 @@ describeOnCluster('following the cluster', (plane) => {
     await change(proxy);
     await sleep(700);
     gate.resolve();
-    const { code, report } = await running;
+    return running;
+  }
+
+  async function midRun(change, faults) {
+    await loadPairs();
+    const { code, report } = await runWith(change, faults);
     return [code, tally(report), report.stopped];
   }
 
@@ -78,31 +82,17 @@ describeOnCluster('following the cluster', (plane) => {
 
   test("the room that is left must do for the pod's template, if that asks for more than the pod", async () => {
     const [shrunk, template] = [{ cpu: 0.1 }, { cpu: 0.5 }];
-    const gate = withResolvers();
     await plane.load(
       nodes(1),
       times(AT_ONCE, (i) => workload(`first${i}`, ['n1'], { age: 2 * DAY, cpu: 0 })),
       workload('resized', [['n1', shrunk]], { age: 2 * DAY, ...template }),
     );
-    const proxy = await FaultProxy.start(plane, { [EVICTION]: (call) => gate.promise.then(() => call.forward()) });
-    const running = proxy.deschedule(OLD);
-    await waitFor('evictions', () => proxy.matching(EVICTION).length === AT_ONCE);
-    await plane.etcd.put([ballast('n1', 7.7, { namespace: 'apps' })]);
-    await sleep(700);
-    gate.resolve();
-    expect(outcomes((await running).report)['resized-0']).toBe('not-attempted: landing-lost');
+    const { report } = await runWith(() => plane.etcd.put([ballast('n1', 7.7, { namespace: 'apps' })]));
+    expect(outcomes(report)['resized-0']).toBe('not-attempted: landing-lost');
   });
 
   test('a pod under a budget is read first only until the watch has shown an eviction, or if it has changed', async () => {
-    await plane.load(
-      nodes(2),
-      workload(
-        'web',
-        times(4, () => 'n1'),
-        { age: 2 * DAY },
-      ),
-      budget('web', 4, { healthy: 5 }),
-    );
+    await plane.load(nodes(2), workload('web', on('n1', 4), { age: 2 * DAY }), budget('web', 4, { healthy: 5 }));
     const proxy = await FaultProxy.start(plane, {
       async [EVICTION](call, earlier) {
         const reply = await call.upstream();
